@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from hmmref import text, textbook
 from hmmref.chain import MarkovChain
+from hmmref.decoding import Decoding
 from hmmref.distributions import normalize
 from hmmref.emissions import Categorical, Emission, Gaussian, GaussianMixture, Poisson
 from hmmref.errors import (
@@ -20,7 +21,7 @@ from hmmref.errors import (
 )
 from hmmref.formats.model_json import load, save
 from hmmref.learning import Fit, baum_welch, fit, fit_supervised, left_to_right, viterbi_training
-from hmmref.model import HMM, Decoding
+from hmmref.model import HMM
 from hmmref.sequences import Batch
 
 __all__ = [

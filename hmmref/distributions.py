@@ -119,12 +119,6 @@ def ratio(total: Floats, count: Floats, otherwise: Floats | float) -> Floats:
     return np.divide(total, count, out=out, where=count > 0)
 
 
-def cumulative(table: Floats) -> Floats:
-    """Running sums of each row, ending at exactly 1, so that no draw lands on a zero."""
-    sums = np.cumsum(table, axis=-1)
-    return np.ascontiguousarray(sums / sums[..., -1:])
-
-
 @np.errstate(divide="ignore")
 def log(values: Floats) -> Floats:
     """The natural logarithm, with log 0 = −inf and no warning."""

@@ -30,7 +30,7 @@ from hmmref import (
     normalize,
     textbook,
 )
-from hmmref.engine import threads
+from hmmref.engine.compiled import threads
 
 PI, A = [0.5, 0.5, 0], [[0.7, 0.3, 0], [0, 0.6, 0.4], [0.1, 0, 0.9]]
 B = [[0.5, 0.4, 0.1, 0], [0.1, 0.3, 0.6, 0], [0.2, 0, 0.1, 0.7]]
@@ -54,17 +54,17 @@ def big_batch():
 
 
 def everything(batch):
-    arguments = MODEL._chain, *MODEL._prepare(batch)
+    trellis = MODEL._trellis(batch)
     return [
-        engine.log_likelihoods(*arguments),
-        engine.state_probabilities(*arguments, True),
-        *engine.viterbi(*arguments),
-        *engine.expected_counts(*arguments),
+        trellis.log_likelihoods(),
+        trellis.smoothed(),
+        *trellis.viterbi(),
+        *trellis.expected_counts(),
     ]
 
 
 def test_results_do_not_depend_on_the_number_of_threads(big_batch, monkeypatch):
-    assert len(threads.spread(lambda *piece: piece, big_batch.bounds, 16, None)) > 2
+    assert len(threads.spread(lambda *piece: piece, big_batch.bounds, 16)) > 2
     expected = everything(big_batch)
     for count in (1, 5):
         monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", count)
@@ -82,7 +82,7 @@ def test_an_impossible_sequence_in_a_late_piece_is_named(big_batch):
 
 def test_an_error_in_a_thread_reaches_the_caller():
     with pytest.raises(ZeroDivisionError):
-        threads.spread(lambda first, *_: 1 / (first - 2), np.arange(5), threads.LONG, None)
+        threads.spread(lambda first, *_: 1 / (first - 2), np.arange(5), threads.LONG)
 
 
 def test_many_threads_can_share_a_new_model(big_batch):
@@ -104,7 +104,7 @@ def test_threads_survive_fork(big_batch):
 def test_ctrl_c_ends_a_long_job_while_its_piece_is_still_running():
     released, callers = threading.Event(), []
 
-    def task(first, last, job):
+    def task(first, last):
         callers.append(threading.get_ident())
         signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
         released.wait(30)
@@ -112,7 +112,7 @@ def test_ctrl_c_ends_a_long_job_while_its_piece_is_still_running():
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         with pytest.raises(KeyboardInterrupt):
-            threads.spread(task, np.array([0, 1]), threads.LONG, None)
+            threads.spread(task, np.array([0, 1]), threads.LONG)
     finally:
         signal.signal(signal.SIGINT, previous)
         released.set()
@@ -143,8 +143,7 @@ def test_the_likelihood_needs_no_memory_that_grows_with_the_data(T):
 def test_nothing_needs_more_than_a_table_of_steps_by_states():
     T, N = 10**6, 3
     obs = MODEL.sample(T, rng=0)[1]
-    arguments = MODEL._chain, *MODEL._prepare(obs)
-    assert peak_bytes(engine.expected_counts, *arguments) < 1.01 * 8 * T * N
+    assert peak_bytes(MODEL._trellis(obs).expected_counts) < 1.01 * 8 * T * N
     assert peak_bytes(MODEL.smooth, obs) < 1.01 * 8 * T * N
     assert peak_bytes(MODEL.viterbi, obs) < 1.01 * T * (8 + 4)
 
@@ -153,8 +152,8 @@ def test_a_large_model_keeps_only_its_possible_moves():
     N = 700
     allowed = np.random.default_rng(0).random((N, N)) < 2 / N
     chain = engine.Chain(np.ones(N), normalize(allowed + np.eye(N)))
-    for moves in (chain.moves, chain.log_moves):
-        assert len(moves.strips) < 4 * N
+    for layout in (chain.A, chain.log_A):
+        assert len(layout.entries) < 4 * N
 
 
 def test_a_large_viterbi_skips_states_that_cannot_emit_and_breaks_ties_low():
@@ -170,17 +169,14 @@ def test_a_large_viterbi_skips_states_that_cannot_emit_and_breaks_ties_low():
     for pointers in back[:0:-1]:
         expected.insert(0, pointers[expected[0]])
     scores = engine.Scores(log_B, np.arange(T, dtype=np.int32))  # neither of the usual kinds
-    assert_array_equal(
-        engine.viterbi(engine.Chain(np.ones(N), A), scores, np.array([0, T]))[0], expected
-    )
+    assert_array_equal(engine.Trellis(engine.Chain(np.ones(N), A), scores).viterbi()[0], expected)
 
 
 @pytest.mark.parametrize("shape", [(5, 2), (5, 4), (4, 3), (5,)])
 def test_scores_of_the_wrong_shape_never_reach_compiled_code(shape):
     scores = engine.Scores(np.zeros(shape), np.arange(shape[0]))
-    for algorithm in (engine.log_likelihoods, engine.viterbi, engine.expected_counts):
-        with pytest.raises(InvalidModel, match="scores"):
-            algorithm(MODEL._chain, scores, np.array([0, 5]))
+    with pytest.raises(InvalidModel, match="scores"):
+        engine.Trellis(MODEL._chain, scores, np.array([0, 5]))
 
 
 def test_importing_leaves_numba_for_later():

@@ -9,21 +9,14 @@ import pytest
 from numpy.testing import assert_allclose
 
 from hmmref import HMM, Batch, Categorical, ImpossibleSequence, engine, normalize
-from hmmref.engine import inference, logspace, steps
+from hmmref.engine import logspace
+from hmmref.engine.compiled.layout import Panels
 
 KINDS = ("dense", "tiny", "left_right", "block", "sparse")
 # Sizes on both sides of every width of vector, and of the change to panels.
 SIZES = [(2, 900), (3, 700), (4, 500), (5, 400), (9, 200), (17, 90), (33, 40), (67, 24)]
 PRECISE = Context(prec=50, Emin=-(10**17), Emax=10**17)
 exactly = np.vectorize(Decimal, otypes=[object])
-
-
-@pytest.fixture(params=["numba", "numpy"])
-def backend(request, monkeypatch):
-    if request.param == "numpy":
-        monkeypatch.setattr(steps, "numba", lambda: None)
-        monkeypatch.setattr(steps, "_jit", steps._jit.__wrapped__)
-        monkeypatch.setattr(steps, "_ready", {})
 
 
 def oracle(pi, A, end, b):
@@ -100,30 +93,29 @@ def density_case(kind, N, T, seed):
 
 
 def check(chain, scores, truth):
-    bounds = np.array([0, len(scores.rows)])
-    arguments = chain, scores, bounds
+    trellis = engine.Trellis(chain, scores)
     if truth.impossible_at is not None:
-        assert engine.log_likelihoods(*arguments)[0] == -np.inf
-        for algorithm in (engine.viterbi, engine.expected_counts):
+        assert trellis.log_likelihoods()[0] == -np.inf
+        for algorithm in (trellis.viterbi, trellis.expected_counts):
             with pytest.raises(ImpossibleSequence) as error:
-                algorithm(*arguments)
+                algorithm()
             assert error.value.step == truth.impossible_at
         return
-    assert_allclose(engine.log_likelihoods(*arguments), truth.log_likelihood, 1e-11, 1e-12)
-    assert_allclose(engine.state_probabilities(*arguments, False), truth.filtered, 1e-8, 1e-30)
-    gamma = engine.state_probabilities(*arguments, True)
+    assert_allclose(trellis.log_likelihoods(), truth.log_likelihood, 1e-11, 1e-12)
+    assert_allclose(trellis.filtered(), truth.filtered, 1e-8, 1e-30)
+    gamma = trellis.smoothed()
     assert_allclose(gamma, truth.gamma, 1e-8, 1e-30)
     assert not gamma[truth.excluded].any()
 
-    counts, weights = engine.expected_counts(*arguments), np.zeros_like(scores.log_table)
+    counts, weights = trellis.expected_counts(), np.zeros_like(scores.log_table)
     np.add.at(weights, scores.rows, truth.gamma)
     for found, wanted in zip(counts[1:], (truth.gamma[0], truth.xi, truth.gamma[-1], weights)):
         assert_allclose(found, wanted, 1e-8, 1e-27)
 
-    path, (log_best,) = engine.viterbi(*arguments)
+    path, (log_best,) = trellis.viterbi()
     log_joint = chain.log_probability(path) + scores.log_table[scores.rows, path].sum()
     assert_allclose([log_best, log_joint], truth.log_best, 1e-11, 1e-12)
-    for drawn in engine.sample_paths(*arguments, 2, np.random.default_rng(0)):
+    for drawn in engine.sample_paths(trellis, 2, np.random.default_rng(0)):
         assert truth.gamma[np.arange(len(drawn)), drawn].min() > 1e-12
         assert chain.log_probability(drawn) > -np.inf
 
@@ -156,8 +148,8 @@ def test_densities(backend, kind, N, T):
 
 def test_the_cases_take_every_route(monkeypatch):
     """Otherwise the tests above could pass with the guard, or the pass that it guards, broken."""
-    used, routes = [], []
-    monkeypatch.setattr(inference, "run", lambda *call: used.append(call[0]) or steps.run(*call))
+    used, routes, run = [], [], Panels.run
+    monkeypatch.setattr(Panels, "run", lambda *call: used.append(call[1]) or run(*call))
     for kind in KINDS:
         for N, T in SIZES:
             for seed in seeds(N):
@@ -191,7 +183,7 @@ def test_a_batch_can_mix_the_scaled_pass_with_logs(backend):
     assert_allclose(
         np.vstack(model.smooth(batch)), np.vstack([t.gamma for t in truths]), 1e-8, 1e-30
     )
-    counts = engine.expected_counts(model._chain, *model._prepare(batch))
+    counts = model._trellis(batch).expected_counts()
     assert_allclose(counts.transition, sum(t.xi for t in truths), 1e-8)
 
 
@@ -199,4 +191,4 @@ def test_a_wild_outlier_does_not_round_away_the_steps_after_it(backend):
     chain = engine.Chain(np.array([0.6, 0.4]), np.array([[0.7, 0.3], [0.2, 0.8]]))
     x = np.array([0.1, 1e10, 5.2, -0.3, 0.2, 4.9])
     scores = engine.Scores(-((x[:, None] - [0, 5]) ** 2) / 2, np.arange(6))
-    assert engine.viterbi(chain, scores, np.array([0, 6]))[0].tolist() == [0, 1, 1, 0, 0, 1]
+    assert engine.Trellis(chain, scores).viterbi()[0].tolist() == [0, 1, 1, 0, 0, 1]

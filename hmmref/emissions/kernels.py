@@ -1,61 +1,177 @@
-"""The passes over the data that Gaussian emissions make.
+"""The passes over the data that Gaussian emissions make, in the steps of ``engine.blocks``.
 
-They subtract the mean before they square, so no digits are lost on data far from zero. Each is
-given in NumPy, and hands over to its twin in ``loops`` where there is a compiler.
+They subtract the mean before they square, so no digits are lost on data far from zero.
 """
 
-from typing import Literal
+from collections.abc import Callable
+from functools import reduce
+from typing import Any, Literal
 
 import numpy as np
 
 from hmmref.distributions import Floats
-from hmmref.engine.steps import compiled, numba
+from hmmref.engine import backend
+from hmmref.engine.blocks import copy_in, copy_out, get, keep, log, maximum
+from hmmref.engine.steps import exp, total
+
+COPY = 4  # multiplications that take as long as moving one number into or out of a block
+EXP = 20  # and as one exponential
+LOWEST = float(np.finfo(float).min)
 
 
 def log_densities(
     x: Floats, means: Floats, whiteners: Floats, peaks: Floats, order: Literal["C", "F"] = "C"
 ) -> Floats:
     """T × K: peak_k − |W_k (x_t − mean_k)|² / 2, for diagonal or lower triangular W_k."""
-    if numba():
-        from hmmref.emissions import loops
-
-        return loops.log_densities(x, means, whiteners, peaks, order)
-    out = np.empty((len(x), len(means)), order=order)
-    with np.errstate(over="ignore"):
-        for k, whitener in enumerate(whiteners):
-            z = (x - means[k]) * whitener if whitener.ndim == 1 else (x - means[k]) @ whitener.T
-            out[:, k] = peaks[k] - np.einsum("td,td->t", z, z) / 2
+    (K, D), out = means.shape, np.empty((len(x), len(means)), order=order)
+    inputs = map(_input, (x, means, whiteners.reshape(K, D, -1), peaks))
+    _over_blocks(_densities, 2 * D + K, whiteners.size, (), *inputs, out)
     return out
-
-
-def relative_terms(terms: Floats, log_weights: Floats) -> Floats:
-    """Turn N × K × T log densities into weighted densities, over the largest of each K.
-
-    Returns the N × T logs of those largest, with the lowest float in place of −inf.
-    """
-    largest = np.full((len(terms), terms.shape[2]), np.finfo(float).min)
-    if numba():
-        from hmmref.emissions import loops
-
-        compiled(loops.relative_terms, 1)(terms, log_weights, largest)
-        return largest
-    terms += log_weights[:, :, None]
-    np.maximum(terms.max(axis=1), largest, out=largest)
-    np.exp(terms - largest[:, None], out=terms)
-    return largest
 
 
 def centred_sums(
     x: Floats, weights: Floats, centres: Floats, full: bool
 ) -> tuple[Floats, Floats, Floats]:
     """Σ_t w_tk, Σ_t w_tk d, and Σ_t w_tk d dᵀ or only its diagonal, for d = x_t − centre_k."""
-    if numba():
-        from hmmref.emissions import loops
+    (K, D), inputs = centres.shape, map(_input, (x, weights, centres))
+    columns = 2 + (D if full else 1)
+    sums = _over_blocks(_sums, 2 * D + K, K * D * columns, (K, D, columns), *inputs)
+    return sums[:, 0, 0], sums[:, :, 1], sums[:, :, 2:] if full else sums[:, :, 2]
 
-        return loops.centred_sums(x, weights, centres, full)
-    first, second = [], []
-    for weight, centre in zip(weights.T, centres):
-        d = x - centre
-        first.append(weight @ d)
-        second.append((d.T * weight) @ d if full else weight @ (d * d))
-    return weights.sum(axis=0), np.array(first), np.array(second)
+
+def mixed(components: Floats, log_weights: Floats) -> Floats:
+    """T × N: log Σ_k c_jk b_jk(x_t), from the T × N K log densities of the components."""
+    (N, K), out = log_weights.shape, np.empty((len(components), len(log_weights)))
+    _over_blocks(_mix, N * K + N, N * K * EXP, (), components, log_weights, out)
+    return out
+
+
+def share_out(components: Floats, log_weights: Floats, weights: Floats) -> None:
+    """Turn those log densities into each component's share of the T × N ``weights``."""
+    N, K = log_weights.shape
+    _over_blocks(_share, N * K + N, N * K * EXP, (), components, log_weights, _input(weights))
+
+
+def _over_blocks(
+    kernel: Callable[..., None], height: int, work: int, shape: tuple[int, ...], *arrays: Any
+) -> Floats:
+    """Run the kernel over the steps of ``arrays[0]``, and total the sums of this ``shape``."""
+    runner = backend()
+    width, ready = runner.block_width, runner.prepared(kernel, allocates=False)
+
+    def piece(first: int, last: int) -> Floats:
+        sums = np.zeros(shape)
+        ready(first * width, last * width, runner.zeros((height, width)), sums, *arrays)
+        return sums
+
+    blocks = np.arange(-(-len(arrays[0]) // width) + 1)
+    return reduce(np.add, runner.spread(piece, blocks, width * (work + COPY * height)))
+
+
+def _input(array: Floats) -> Floats:
+    """Contiguous and read-only: each other kind of array would be compiled for afresh."""
+    view = np.asarray(array, np.float64, "F" if array.flags.fnc else "C").view()
+    view.setflags(write=False)
+    return view
+
+
+def _densities(
+    first: int,
+    last: int,
+    block: Floats,
+    _: Floats,
+    x: Floats,
+    means: Floats,
+    W: Floats,
+    peaks: Floats,
+    out: Floats,
+) -> None:
+    """``W[k, i]`` is a row of a triangle, or its diagonal entry alone.
+
+    ``block`` has D rows for x, D for its deviations, and K for the results.
+    """
+    K, D = means.shape
+    for start in range(first, last, block.shape[1]):
+        copy_in(x, start, block, 0)
+        for k in range(K):
+            squares = get(block, 0) * 0.0
+            for i in range(D):
+                d = get(block, i) - means[k, i]
+                z = d * W[k, i, i if W.shape[2] > 1 else 0]
+                if W.shape[2] > 1:
+                    keep(d, block, D + i)
+                    for j in range(i):
+                        z = z + get(block, D + j) * W[k, i, j]
+                squares = squares + z * z
+            keep(squares * -0.5 + peaks[k], block, 2 * D + k)
+        copy_out(out, start, block, 2 * D)
+
+
+def _sums(
+    first: int, last: int, block: Floats, sums: Floats, x: Floats, weights: Floats, centres: Floats
+) -> None:
+    """``sums[k, i]`` is Σ w (if i is 0), Σ w d_i, then Σ w d_i d_j for each j or for j = i alone.
+
+    ``block`` is as above, with the weights in its last K rows.
+    """
+    K, D = centres.shape
+    for start in range(first, last, block.shape[1]):
+        copy_in(x, start, block, 0)
+        copy_in(weights, start, block, 2 * D)
+        for k in range(K):
+            w = get(block, 2 * D + k)
+            sums[k, 0, 0] += total(w)
+            for i in range(D):
+                d = get(block, i) - centres[k, i]
+                weighted = w * d
+                sums[k, i, 1] += total(weighted)
+                sums[k, i, 2 + i if sums.shape[2] > 3 else 2] += total(weighted * d)
+                if sums.shape[2] > 3:
+                    keep(d, block, D + i)
+                    for j in range(i):
+                        entry = sums[k, i, 2 + j] + total(weighted * get(block, D + j))
+                        sums[k, i, 2 + j] = sums[k, j, 2 + i] = entry
+
+
+def _relative(block: Floats, log_weights: Floats, j: int) -> tuple[Floats, Floats]:
+    """Turn state j's log densities into weighted densities, over the largest.
+
+    Returns the log of that largest, and their sum; or −inf and 1 where all are zero.
+    """
+    K = log_weights.shape[1]
+    best = get(block, j * K) + log_weights[j, 0]
+    for k in range(1, K):
+        best = maximum(best, get(block, j * K + k) + log_weights[j, k])
+    shift = maximum(best, LOWEST)
+    mass = shift * 0.0
+    for k in range(K):
+        term = exp(get(block, j * K + k) + log_weights[j, k] - shift)
+        keep(term, block, j * K + k)
+        mass = mass + term
+    return best, maximum(mass, 1.0)
+
+
+def _mix(
+    first: int, last: int, block: Floats, _: Floats, table: Floats, log_weights: Floats, out: Floats
+) -> None:
+    N, K = log_weights.shape
+    for start in range(first, last, block.shape[1]):
+        copy_in(table, start, block, 0)
+        for j in range(N):
+            best, mass = _relative(block, log_weights, j)
+            keep(best + log(mass), block, N * K + j)
+        copy_out(out, start, block, N * K)
+
+
+def _share(
+    first: int, last: int, block: Floats, _: Floats, table: Floats, log_weights: Floats, w: Floats
+) -> None:
+    N, K = log_weights.shape
+    for start in range(first, last, block.shape[1]):
+        copy_in(table, start, block, 0)
+        copy_in(w, start, block, N * K)
+        for j in range(N):
+            scale = get(block, N * K + j) / _relative(block, log_weights, j)[1]
+            for k in range(K):
+                keep(get(block, j * K + k) * scale, block, j * K + k)
+        copy_out(table, start, block, 0)

@@ -24,7 +24,7 @@ from hmmref.distributions import (
 from hmmref.emissions.base import Emission, Values, increasing, log_of_positives
 from hmmref.emissions.clusters import k_means, standardised
 from hmmref.emissions.gaussian import Covariance, Gaussian, check_covariances
-from hmmref.emissions.kernels import relative_terms
+from hmmref.emissions.kernels import mixed, share_out
 from hmmref.emissions.moments import Moments
 from hmmref.errors import InvalidModel
 from hmmref.sequences import Items
@@ -66,15 +66,13 @@ class GaussianMixture(Immutable, Emission):
         return f"<GaussianMixture: {self.n_states} states, {self.weights.shape[1]} components>"
 
     def log_density(self, values: Values) -> Floats:
-        terms, largest = self._terms(values)
-        return (largest + log(terms.sum(axis=1))).T
+        return mixed(self._components.log_density(values, "F"), log(self.weights))
 
     def statistics(self, values: Values, weights: Floats) -> "MixtureStatistics":
-        shares, _ = self._terms(values)
-        totals = np.maximum(shares.sum(axis=1), 1)  # below 1 only if all are 0
-        shares *= np.divide(weights.T, totals, out=totals)[:, None]
-        moments = self._components.statistics(values, shares.reshape(self.weights.size, -1).T)
-        return MixtureStatistics(shares.sum(axis=2), moments)
+        shares = self._components.log_density(values, "F")  # a column at a time is quicker
+        share_out(shares, log(self.weights), weights)
+        counts = shares.sum(axis=0).reshape(self.weights.shape)
+        return MixtureStatistics(counts, self._components.statistics(values, shares))
 
     def updated(self, statistics: "MixtureStatistics", pseudocount: float) -> Self:
         weights = from_counts(statistics.counts, self.weights, pseudocount)
@@ -119,12 +117,6 @@ class GaussianMixture(Immutable, Emission):
         order = increasing(np.einsum("jk,jk...->j...", self.weights, self.means))
         places = order[:, None], np.array([increasing(self.means[j]) for j in order])
         return order, type(self)(self.weights[places], self.means[places], self.covariances[places])
-
-    def _terms(self, values: Values) -> tuple[Floats, Floats]:
-        """N × K × T: c_jk N(x_t; μ_jk, Σ_jk) over the largest for j and t; and the log of that."""
-        densities = self._components.log_density(values, "F")  # with time last, loops are long
-        terms = densities.T.reshape(*self.weights.shape, len(values))
-        return terms, relative_terms(terms, log(self.weights))
 
     @classmethod
     def _from(cls, weights: Floats, components: Gaussian) -> Self:

@@ -1,37 +1,25 @@
 """The recursions: arrays in, arrays out. The engine knows no model, name or file.
 
-It checks only shapes, and compiled code checks no bounds, so callers validate first. A batch is
-its sequences laid end to end: sequence ``k`` is steps ``bounds[k]`` to ``bounds[k + 1]``.
+It checks only shapes, and compiled code checks no bounds, so callers validate first.
 
-Read ``steps``, then the recursions in ``scaled``, ``logspace`` and ``paths``, then ``inference``,
-which runs them. ``loops``, ``vectors`` and ``threads`` only make them faster.
+Read ``steps``, then the recursions in ``scaled``, ``logspace`` and ``paths``, then ``trellis``,
+which runs them. ``plain`` runs them as they stand. ``compiled`` does the same job faster, and the
+engine is complete without it.
 """
 
-from hmmref.engine.inference import (
-    Counts,
-    expected_counts,
-    filter_step,
-    log_likelihoods,
-    n_best,
-    sample_chain,
-    sample_paths,
-    sample_rows,
-    state_probabilities,
-    viterbi,
-)
+from hmmref.engine.backends import backend
 from hmmref.engine.inputs import Chain, Scores
+from hmmref.engine.ranking import n_best
+from hmmref.engine.sampling import sample_chain, sample_paths, sample_rows
+from hmmref.engine.trellis import Trellis
 
 __all__ = [
     "Chain",
-    "Counts",
     "Scores",
-    "expected_counts",
-    "filter_step",
-    "log_likelihoods",
+    "Trellis",
+    "backend",
     "n_best",
     "sample_chain",
     "sample_paths",
     "sample_rows",
-    "state_probabilities",
-    "viterbi",
 ]

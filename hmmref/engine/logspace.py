@@ -9,10 +9,10 @@ import math
 import numpy as np
 
 from hmmref.distributions import Floats, Indices
+from hmmref.engine.scaled import Work
 from hmmref.engine.steps import (
     Moves,
     add_log_outer,
-    compilable,
     exp,
     largest,
     log_propagate,
@@ -22,7 +22,6 @@ from hmmref.engine.steps import (
 )
 
 
-@compilable
 def normalized(x: Floats) -> tuple[Floats, float]:
     """exp(x) / Σ exp(x), and log Σ exp(x)."""
     best = largest(x)
@@ -31,7 +30,6 @@ def normalized(x: Floats) -> tuple[Floats, float]:
     return weights / mass, best + math.log(mass) if best > -np.inf else best
 
 
-@compilable
 def forward(
     log_A: Moves, log_ends: Floats, log_B: Floats, rows: Indices, table: Floats
 ) -> tuple[float, int]:
@@ -48,7 +46,6 @@ def forward(
     return shift + normalized(alpha + log_row(log_A, log_ends, 1))[1], len(rows)
 
 
-@compilable
 def backward(
     log_At: Moves, log_ends: Floats, log_B: Floats, rows: Indices, table: Floats, xi: Floats
 ) -> None:
@@ -67,35 +64,29 @@ def backward(
         beta = log_propagate(onward, log_At)
 
 
-def forward_each(
-    log_A: Moves,
-    log_ends: Floats,
-    log_B: Floats,
-    rows: Indices,
-    bounds: Indices,
-    chosen: Indices,
-    table: Floats,
-    results: Floats,
-    steps: Indices,
-) -> None:
-    for k in chosen:
-        first, last = bounds[k], bounds[k + 1]
-        results[k], steps[k] = forward(log_A, log_ends, log_B, rows[first:last], table[first:last])
+def forward_each(log_A: Moves, log_ends: Floats, log_B: Floats, work: Work) -> None:
+    """Redo the sequences that ``scaled.forward_each`` left in doubt."""
+    rows, bounds, first, last, table, results = work
+    for k in range(first, last):
+        if math.isnan(results[k]):
+            steps = slice(bounds[k], bounds[k + 1])
+            alpha = table[steps]
+            results[k], reached = forward(log_A, log_ends, log_B, rows[steps], alpha)
+            for t in range(min(reached, len(alpha))):
+                put(normalized(log_row(log_A, alpha, t))[0], alpha, t)
 
 
-def backward_each(
-    log_At: Moves,
-    log_ends: Floats,
-    log_B: Floats,
-    rows: Indices,
-    bounds: Indices,
-    chosen: Indices,
-    table: Floats,
-    xi: Floats,
+def smooth_each(
+    log_A: Moves, log_ends: Floats, log_B: Floats, work: Work, log_At: Moves, xi: Floats
 ) -> None:
-    for k in chosen:
-        first, last = bounds[k], bounds[k + 1]
-        backward(log_At, log_ends, log_B, rows[first:last], table[first:last], xi)
+    """Redo the sequences that ``scaled.smooth_each`` left in doubt."""
+    rows, bounds, first, last, table, results = work
+    for k in range(first, last):
+        if math.isnan(results[k]):
+            steps = slice(bounds[k], bounds[k + 1])
+            results[k], _ = forward(log_A, log_ends, log_B, rows[steps], table[steps])
+            if results[k] > -np.inf:
+                backward(log_At, log_ends, log_B, rows[steps], table[steps], xi)
 
 
 def filter_step(log_A: Moves, before: Floats, log_B: Floats, r: int, after: Floats) -> float:

@@ -26,7 +26,6 @@ from hmmref.engine.steps import (
     Moves,
     above,
     add_outer,
-    compilable,
     exp,
     largest,
     log_row,
@@ -41,10 +40,10 @@ TRUST = 1e260
 MIXING = 1e-100
 RESCALE_BELOW = 1e-30
 
-Work = tuple[Floats, Floats, bool, Indices, Indices, Floats, Floats]
+#: rows and bounds; the first and the last sequence to do; the table and the results to fill.
+Work = tuple[Indices, Indices, int, int, Floats, Floats]
 
 
-@compilable
 def emitted(A: Moves, B: Floats, logs: bool, r: int) -> tuple[Floats, float]:
     """Row r as weights of at most 1, and the log of the factor taken out of them."""
     if not logs:
@@ -53,7 +52,6 @@ def emitted(A: Moves, B: Floats, logs: bool, r: int) -> tuple[Floats, float]:
     return exp(log_row(A, B, r) - shift), shift
 
 
-@compilable
 def forward(
     A: Moves, ends: Floats, mixing: bool, B: Floats, logs: bool, rows: Indices, filtered: Floats
 ) -> float:
@@ -78,7 +76,6 @@ def forward(
     return log_scale + math.log(mass) if total(doubt * end) + 1 < TRUST * mass else np.nan
 
 
-@compilable
 def backward(
     At: Moves, ends: Floats, B: Floats, logs: bool, rows: Indices, table: Floats, pairs: Floats
 ) -> None:
@@ -99,10 +96,10 @@ def backward(
         beta = propagate(onward, At)
 
 
-@compilable
-def forward_each(A: Moves, mixing: bool, work: Work, first: int, last: int) -> bool:
-    """Fill ``results`` for these sequences, and say whether any is in doubt."""
-    (ends, B, logs, rows, bounds, table, results), doubted = work, False
+def forward_each(A: Moves, ends: Floats, mixing: bool, B: Floats, logs: bool, work: Work) -> bool:
+    """``forward`` for each sequence. Says whether any is in doubt."""
+    rows, bounds, first, last, table, results = work
+    doubted = False
     for k in range(first, last):
         steps = slice(bounds[k], bounds[k + 1])
         results[k] = forward(A, ends, mixing, B, logs, rows[steps], table[steps])
@@ -111,16 +108,18 @@ def forward_each(A: Moves, mixing: bool, work: Work, first: int, last: int) -> b
 
 
 def smooth_each(
-    A: Moves, mixing: bool, work: Work, first: int, last: int, At: Moves, pairs: Floats
+    A: Moves, ends: Floats, mixing: bool, B: Floats, logs: bool, work: Work, At: Moves, xi: Floats
 ) -> bool:
-    """The same, with the backward pass over each sequence while its α is still in the cache."""
-    (ends, B, logs, rows, bounds, table, _), doubted = work, False
+    """The same, with ``backward`` over each sequence while its α is still in the cache."""
+    rows, bounds, first, last, table, results = work
+    doubted = False
     for k in range(first, last):
         steps = slice(bounds[k], bounds[k + 1])
-        if forward_each(A, mixing, work, k, k + 1):
+        results[k] = forward(A, ends, mixing, B, logs, rows[steps], table[steps])
+        if math.isnan(results[k]):
             doubted = True
         else:
-            backward(At, ends, B, logs, rows[steps], table[steps], pairs)
+            backward(At, ends, B, logs, rows[steps], table[steps], xi)
     return doubted
 
 

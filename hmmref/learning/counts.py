@@ -12,7 +12,7 @@ import numpy as np
 
 from hmmref import engine
 from hmmref.chain import count_moves
-from hmmref.distributions import Floats, Indices, from_counts
+from hmmref.distributions import Floats, Indices, from_counts, log
 from hmmref.emissions.base import log_of_positives
 from hmmref.learning.data import Data
 from hmmref.model import HMM
@@ -44,9 +44,7 @@ def count(model: HMM, data: Data, path: Indices) -> Counts:
 def expect(model: HMM, data: Data) -> Counts:
     """The E-step: γ_1, Σ_t ξ_t and γ_T, and the emission's statistics weighted by γ."""
     scores = model.emission.scores(data.values)
-    total, start, transition, end, weights = engine.expected_counts(
-        model._chain, data.constrained(scores), data.bounds
-    )
+    total, start, transition, end, weights = data.trellis(model, scores).expected_counts()
     statistics = _collect(model, data, data.folded(weights, scores))
     return Counts(total, start, transition, end, statistics)
 
@@ -54,7 +52,7 @@ def expect(model: HMM, data: Data) -> Counts:
 def count_best(model: HMM, data: Data) -> Counts:
     """The counts along the Viterbi path."""
     scores = model.emission.scores(data.values)
-    path, _ = engine.viterbi(model._chain, data.constrained(scores), data.bounds)
+    path, _ = data.trellis(model, scores).viterbi()
     return _along(path, model, data, scores)
 
 
@@ -70,16 +68,15 @@ def maximise(
     elif "transition" not in frozen:  # ending is one more place to go
         moves = np.column_stack([counts.transition, counts.end])
         rows = from_counts(moves, _moves(model), pseudocount)
-        transition, end = rows[:, :-1], rows[:, -1]
+        transition, end = rows[:, :-1].copy(), rows[:, -1].copy()
     if "emission" not in frozen:
         emission = emission.updated(counts.emission, pseudocount)
-    return HMM(start, transition, emission, model.states, end)
+    return model._with(start, transition, emission, end)
 
 
 def log_likelihood(model: HMM, data: Data) -> float:
     """log P(O), with the known states if there are any."""
-    scores = data.constrained(model.emission.scores(data.values))
-    return float(engine.log_likelihoods(model._chain, scores, data.bounds).sum())
+    return float(data.trellis(model).log_likelihoods().sum())
 
 
 def log_prior(model: HMM, frozen: Collection[str]) -> float:
@@ -108,7 +105,7 @@ def _along(path: Indices, model: HMM, data: Data, scores: engine.Scores) -> Coun
     N, log_table = model.n_states, scores.log_table
     weights = np.bincount(scores.rows * N + path, minlength=log_table.size).astype(float)
     start, transition, end = count_moves(path, data.bounds, N)
-    log_start, log_A, _, log_end = model._chain.logs
+    (log_start, log_end), log_A = model._chain.log_ends, log(model.transition)
     pairs = (weights, log_table.ravel()), (start, log_start), (transition, log_A), (end, log_end)
     total = sum(float(np.sum(times[times > 0] * logs[times > 0])) for times, logs in pairs)
     return Counts(total, start, transition, end, _collect(model, data, weights.reshape(-1, N)))

@@ -11,8 +11,9 @@ from hmmref.alphabet import Alphabet
 from hmmref.distributions import Floats, Indices
 from hmmref.emissions import Categorical
 from hmmref.emissions.base import Emission, Values
-from hmmref.engine import Scores
+from hmmref.engine import Scores, Trellis
 from hmmref.errors import InvalidObservation
+from hmmref.model import HMM
 from hmmref.sequences import Batch, as_batch
 
 
@@ -41,7 +42,12 @@ class Data(NamedTuple):
         known = None if self.known is None else self.known[steps]
         return Data(self.values[steps], bounds - bounds[0], known, self.learn_emission, first)
 
-    def constrained(self, scores: Scores) -> Scores:
+    def trellis(self, model: HMM, scores: Scores | None = None) -> Trellis:
+        """The paths of ``model`` that fit the known states. Pass its ``scores`` if at hand."""
+        scores = model.emission.scores(self.values) if scores is None else scores
+        return Trellis(model._chain, self._constrained(scores), self.bounds)
+
+    def _constrained(self, scores: Scores) -> Scores:
         """Give each labelled step a row of its own, at the end, that only its state can emit."""
         if self.known is None:
             return scores
@@ -56,7 +62,7 @@ class Data(NamedTuple):
         return Scores(np.vstack([log_table, labelled]), rows, table)
 
     def folded(self, weights: Floats, scores: Scores) -> Floats:
-        """Undo ``constrained``: return the weights of the added rows to the rows of ``scores``."""
+        """Undo ``_constrained``: return the weights of the added rows to the rows of ``scores``."""
         if self.known is not None:
             weights, added = np.split(weights, [len(scores.log_table)])
             np.add.at(weights, scores.rows[self.known < weights.shape[1]], added)

@@ -11,7 +11,6 @@ from itertools import cycle, islice
 import numpy as np
 from numpy.typing import NDArray
 
-from hmmref import engine
 from hmmref.distributions import Floats, Indices
 from hmmref.emissions import Categorical, Emission
 from hmmref.emissions.base import Values
@@ -43,10 +42,7 @@ class Starts:
         A poor optimum usually spends two states on one thing and one state on two, and no small
         update can move a state from the one place to the other.
         """
-        N, rng, (values, bounds, *_) = model.n_states, self._rng, self._data
-        gamma = engine.state_probabilities(
-            model._chain, model.emission.scores(values), bounds, True
-        )
+        N, rng, gamma = model.n_states, self._rng, self._data.trellis(model).smoothed()
         path = (gamma.cumsum(axis=1)[:, :-1] < rng.random((len(gamma), 1))).sum(axis=1)
         # States that are easily confused are the likeliest to be merged.
         overlap = gamma.T @ gamma / np.maximum(gamma.sum(axis=0), 1)[:, None] + 0.01

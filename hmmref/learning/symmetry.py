@@ -5,7 +5,6 @@ from itertools import combinations
 
 import numpy as np
 
-from hmmref import engine
 from hmmref.learning.counts import expect, maximise
 from hmmref.learning.data import Data
 from hmmref.model import HMM
@@ -32,8 +31,7 @@ def inseparable(
             return None
         if trial:
             model = maximise(model, expect(model, data), pseudocount, frozen)
-        scores = data.constrained(model.emission.scores(data.values))
-        gamma = engine.state_probabilities(model._chain, scores, data.bounds, True).T
+        gamma = data.trellis(model).smoothed().T
         totals = gamma.sum(axis=1)
         pairs = [
             (i, j)

@@ -18,7 +18,7 @@ import numpy as np
 
 from hmmref import engine
 from hmmref.distributions import Floats, Indices
-from hmmref.engine.steps import compiled
+from hmmref.engine import backend
 from hmmref.text.lexicon import NEGLIGIBLE, Lexicon, Records
 from hmmref.text.smoothing import sparse_witten_bell, witten_bell
 
@@ -77,7 +77,8 @@ class Context:
 
     def log_weights(self, records: Records) -> Floats:
         """The log weight of each state at each word; −inf where a tag is out of the question."""
-        return compiled(_log_weights)(records, self._lexicon.probabilities(records), *self._tables)
+        kernel = backend().prepared(_log_weights)
+        return kernel(records, self._lexicon.probabilities(records), *self._tables)
 
 
 def _given(tag: Indices, neighbour: Indices, count: Floats, n: int) -> Floats:

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hmmref.distributions import Floats, Indices
-from hmmref.engine.steps import compiled
+from hmmref.engine import backend
 from hmmref.errors import InvalidObservation
 from hmmref.text.smoothing import sparse_witten_bell
 from hmmref.text.spelling import clues
@@ -96,7 +96,7 @@ class Lexicon:
 
     def probabilities(self, records: Records) -> Floats:
         """P(tag | word), a row for each record."""
-        kernel = compiled(_probabilities)
+        kernel = backend().prepared(_probabilities)
         return kernel(records, *self.entries, *self._clues, self._parents, self._new)
 
 

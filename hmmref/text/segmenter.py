@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 
 from hmmref import engine
 from hmmref.distributions import Floats, Immutable, Indices
-from hmmref.engine.steps import compiled
+from hmmref.engine import backend
 from hmmref.errors import InvalidModel, InvalidObservation
 from hmmref.text import characters
 from hmmref.text.characters import BREAK, FILLER
@@ -144,7 +144,7 @@ class Segmenter(Immutable):
         return [text[first:last] for first, last in pairwise(cuts)]
 
     def _log_weights(self, symbols: Codes) -> Floats:
-        return compiled(_log_weights)(symbols, *self._tables)
+        return backend().prepared(_log_weights)(symbols, *self._tables)
 
 
 def _running_text(sentences: Iterable[Iterable[str]]) -> list[str]:

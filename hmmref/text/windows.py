@@ -23,7 +23,7 @@ def best_path(
     if a sentence ends within each margin; in a text with no breaks, the best paths merge within a
     few steps.
     """
-    width = max(CELLS // len(chain.start), 8 * MARGIN)
+    width = max(CELLS // chain.n_states, 8 * MARGIN)
     if len(steps) <= width:
         return _decode(chain, log_weights(steps))
     path = np.empty(len(steps), np.intp)
@@ -35,11 +35,10 @@ def best_path(
 
 
 def _decode(chain: engine.Chain, log_table: Floats) -> Indices:
-    rows, bounds = _layout(len(log_table))
-    return engine.viterbi(chain, engine.Scores(log_table, rows), bounds)[0]
+    return engine.Trellis(chain, engine.Scores(log_table, _rows(len(log_table)))).viterbi()[0]
 
 
 @lru_cache(256)
-def _layout(length: int) -> tuple[Indices, Indices]:
-    """Kept, because making these for each sentence would add a tenth to its time."""
-    return np.arange(length), np.array([0, length])
+def _rows(length: int) -> Indices:
+    """Kept, because a short sentence is decoded in a few microseconds."""
+    return np.arange(length)

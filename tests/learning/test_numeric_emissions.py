@@ -112,23 +112,34 @@ def test_moments_far_from_zero_add_exactly(full):
 
 @pytest.mark.parametrize("full", [False, True])
 @pytest.mark.parametrize(("T", "D"), [(0, 2), (1, 1), (257, 4), (700, 9), (60_000, 5)])
-def test_the_compiled_passes_equal_the_numpy_ones(T, D, full, monkeypatch):
+def test_the_gaussian_passes_equal_their_formulas(backend, T, D, full):
     rng = np.random.default_rng(0)
     x, weights, means = rng.normal(size=(T, D)), rng.random((T, 3)), rng.normal(size=(3, D))
     whiteners = np.tril(rng.normal(size=(3, D, D))) if full else rng.random((3, D))
+    d = x[:, None] - means
+    z = np.einsum("kij,tkj->tki", whiteners, d) if full else whiteners * d
+    formulas = "tk->k", "tk,tki->ki", "tk,tki,tkj->kij" if full else "tk,tki,tki->ki"
+    for order in "CF":
+        found = kernels.log_densities(x, means, whiteners, np.arange(3.0), order)
+        np.testing.assert_allclose(found, np.arange(3) - (z * z).sum(axis=2) / 2, 1e-10, 1e-12)
+        for power, sums in enumerate(kernels.centred_sums(x, weights.copy(order), means, full)):
+            expected = np.einsum(formulas[power], weights, *[d] * power)
+            np.testing.assert_allclose(sums, expected, 1e-10, 1e-12)
 
-    def passes():
-        densities = kernels.log_densities(x, means, whiteners, np.arange(3.0))
-        terms = kernels.log_densities(x, means, whiteners, np.arange(3.0), "F").T[None]
-        terms[..., :1] = -np.inf
-        largest = kernels.relative_terms(terms, np.array([[-2, -np.inf, -0.1]]))
-        sums = [kernels.centred_sums(x, weights.copy(order), means, full) for order in "CF"]
-        return densities, terms, largest, *sums[0], *sums[1]
 
-    compiled = passes()
-    monkeypatch.setattr(kernels, "numba", lambda: None)
-    for ours, theirs in zip(compiled, passes(), strict=True):
-        np.testing.assert_allclose(ours, theirs, rtol=1e-10, atol=1e-12)
+@pytest.mark.parametrize("T", [0, 1, 257, 60_000])
+def test_the_mixture_passes_equal_their_formulas(backend, T):
+    rng = np.random.default_rng(0)
+    densities, weights = rng.normal(size=(T, 2, 3)) * [[1], [400]], rng.random((T, 2))
+    densities[:1, 0] = -np.inf
+    log_weights = np.array([[-2, -np.inf, -0.1], [-1, -0.5, -3]])
+    expected = np.logaddexp.reduce(densities + log_weights, axis=2)
+    with np.errstate(invalid="ignore"):
+        shares = np.nan_to_num(np.exp(densities + log_weights - expected[:, :, None]))
+    table = densities.reshape(T, 6).copy("F")
+    np.testing.assert_allclose(kernels.mixed(table, log_weights), expected, 1e-10, 1e-12)
+    kernels.share_out(table, log_weights, weights)
+    np.testing.assert_allclose(table.reshape(T, 2, 3), shares * weights[:, :, None], 1e-10, 1e-300)
 
 
 def test_a_start_1e9_away_from_the_data_gives_the_exact_variance():

@@ -1,0 +1,82 @@
+"""Random paths and symbols. The random numbers are drawn first, outside the loops."""
+
+import math
+
+import numpy as np
+
+from hmmref.distributions import Floats, Indices
+from hmmref.engine import logspace
+from hmmref.engine.backends import backend
+from hmmref.engine.trellis import Trellis
+
+
+def sample_rows(table: Floats, rows: Indices, rng: np.random.Generator) -> Indices:
+    """A column index drawn from each of the given rows of a table of probabilities."""
+    draws, uniforms = np.empty(len(rows), np.intp), rng.random(len(rows))
+    kernel = backend().prepared(_draw_each, allocates=False)
+    kernel(_cumulative(table), np.array(rows, np.intp), uniforms, draws)
+    return draws
+
+
+def sample_chain(
+    start: Floats, transition: Floats, length: int, rng: np.random.Generator
+) -> Indices:
+    """One path of a chain that has no end probabilities."""
+    path, uniforms = np.empty(length, np.intp), rng.random(length)
+    kernel = backend().prepared(_walk, allocates=False)
+    kernel(_cumulative(start), _cumulative(transition), uniforms, path)
+    return path
+
+
+def sample_paths(trellis: Trellis, n: int, rng: np.random.Generator) -> Indices:
+    """``n`` paths of one sequence, drawn from P(Q | O)."""
+    chain, rows = trellis.chain, trellis.rows
+    alpha, paths = np.empty((len(rows), chain.n_states)), np.empty((n, len(rows)), np.intp)
+    result, _ = chain.log_A.run(logspace.forward, chain.log_ends, trellis.log_B, rows, alpha)
+    trellis.require_possible(np.array([result]))
+    backend().prepared(_walk_back)(alpha, chain.log_arrivals, rng.random(paths.shape), paths)
+    return paths
+
+
+def _cumulative(table: Floats) -> Floats:
+    """Running sums of each row, ending at exactly 1, so that no draw lands on a zero."""
+    sums = np.cumsum(table, axis=-1)
+    return np.ascontiguousarray(sums / sums[..., -1:])
+
+
+def _draw(sums: Floats, uniform: float) -> int:
+    """The first index at which running ``sums`` exceed that share of their total, by bisection."""
+    target, first, count = uniform * sums[-1], 0, len(sums)
+    while count > 1:
+        half = count // 2
+        first += half * (sums[first + half - 1] <= target)  # a branch here could not be predicted
+        count -= half
+    return first
+
+
+def _draw_each(sums: Floats, rows: Indices, uniforms: Floats, draws: Indices) -> None:
+    for t in range(len(rows)):
+        draws[t] = _draw(sums[rows[t]], uniforms[t])
+
+
+def _walk(start: Floats, A: Floats, uniforms: Floats, path: Indices) -> None:
+    """One path, from cumulative start and transition probabilities."""
+    for t in range(len(path)):
+        path[t] = _draw(A[path[t - 1]] if t else start, uniforms[t])
+
+
+def _walk_back(alpha: Floats, log_arrivals: Floats, uniforms: Floats, paths: Indices) -> None:
+    """One path for each row of ``uniforms``: q_t is drawn in proportion to α_t(i) a_{i,q_{t+1}}."""
+    T, N = alpha.shape
+    sums, made_at = np.empty((N + 1, N)), np.full(N + 1, T)
+    for t in range(T - 1, -1, -1):
+        for k in range(len(paths)):
+            j = paths[k, t + 1] if t < T - 1 else N
+            if made_at[j] != t:  # paths that go on to the same state share their weights
+                made_at[j], best, mass = t, -np.inf, 0.0
+                for i in range(N):
+                    best = max(best, alpha[t, i] + log_arrivals[j, i])
+                for i in range(N):
+                    mass += math.exp(alpha[t, i] + log_arrivals[j, i] - best)
+                    sums[j, i] = mass
+            paths[k, t] = _draw(sums[j], uniforms[k, t])

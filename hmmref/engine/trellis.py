@@ -1,0 +1,165 @@
+"""Runs the recursions over some data: scaled first, and in logs where the guard asks for it."""
+
+import math
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from hmmref.distributions import Floats, Indices
+from hmmref.engine import logspace, paths, scaled
+from hmmref.engine.backends import backend
+from hmmref.engine.inputs import Chain, Scores
+from hmmref.errors import ImpossibleSequence, InvalidModel
+
+_NOTHING = np.empty((0, 0))  # in place of a table that a recursion need not fill
+_NO_PATH = "no path can produce the observations up to here"
+
+
+class Expected(NamedTuple):
+    """Expected counts over a batch. ``weights`` is γ, summed for each row of the score table."""
+
+    log_likelihood: float
+    start: Floats
+    transition: Floats
+    end: Floats
+    weights: Floats
+
+
+class Trellis:
+    """A chain and the scores of one sequence; or of a batch, if there are ``bounds``.
+
+    A batch is its sequences end to end: sequence k is steps ``bounds[k]`` to ``bounds[k + 1]``.
+    All but the likelihoods raise ``ImpossibleSequence`` on data of probability zero.
+    """
+
+    def __init__(self, chain: Chain, scores: Scores, bounds: Indices | None = None) -> None:
+        log_table, rows, table = scores
+        self.chain, self._is_batch, self._logs = chain, bounds is not None, table is None
+        # Compiled code trusts both the kinds and the shapes of these arrays.
+        self.log_B = np.ascontiguousarray(log_table, np.float64)
+        self._B = self.log_B if table is None else np.ascontiguousarray(table, np.float64)
+        self.rows = np.ascontiguousarray(rows, np.intp)
+        self._bounds = _whole(len(rows)) if bounds is None else bounds
+        if self._B.shape[1:] != (chain.n_states,) or self.rows.shape != (self._bounds.item(-1),):
+            raise InvalidModel("the scores need a column a state, and a row number a step")
+
+    def log_likelihoods(self) -> Floats:
+        """log P(O) for each sequence; −inf where it is impossible."""
+        return self._forward(self.chain, _NOTHING)
+
+    def backward_log_likelihoods(self) -> Floats:
+        """The same by the backward recursion, which is the forward one with time reversed."""
+        scores = Scores(self.log_B, self.rows[::-1], None if self._logs else self._B)
+        bounds = self._bounds[-1] - self._bounds[::-1]
+        return Trellis(self.chain.reversed, scores, bounds).log_likelihoods()[::-1]
+
+    def log_joint(self, path: Indices) -> float:
+        """log P(O, Q), for one sequence."""
+        return self.chain.log_probability(path) + float(self.log_B[self.rows, path].sum())
+
+    def filtered(self) -> Floats:
+        """P(q_t | o_1 … o_t), a row a step."""
+        table = np.empty((len(self.rows), self.chain.n_states))
+        self.require_possible(self._forward(self.chain.endless, table))
+        return table
+
+    def smoothed(self) -> Floats:
+        """γ_t = P(q_t | O), a row a step."""
+        return self._forward_backward(count=False)[1]
+
+    def expected_counts(self) -> Expected:
+        """The E-step of Baum-Welch."""
+        results, gamma, parts = self._forward_backward(count=True)
+        xi = self.chain.At.as_matrix(sum(parts[1:], parts[0])).T.copy()
+        rows, ends = self.rows, np.zeros(self.chain.ends.shape)
+        if len(rows) == len(self.log_B) and (rows[1:] > rows[:-1]).all():
+            rows, weights = rows[:0], gamma  # each step has its own row: there is nothing to sum
+        else:
+            weights = np.zeros(self.log_B.shape)
+        self.chain.A.run(scaled.tally, gamma, rows, self._bounds, ends, weights)
+        return Expected(float(results.sum()), ends[0], xi, ends[1], weights)
+
+    def viterbi(self) -> tuple[Indices, Floats]:
+        """The best paths, end to end, and log P̄ for each."""
+        log_A, log_ends, bounds = self.chain.log_A, self.chain.log_ends, self._bounds
+        path, results = np.empty(len(self.rows), np.intp), np.empty(len(bounds) - 1)
+
+        def piece(first: int, last: int) -> None:
+            longest = np.diff(bounds[first : last + 1]).max() if self._is_batch else len(path)
+            work = self.rows, bounds, first, last, path, results
+            log_A.run(paths.viterbi_each, log_ends, self.log_B, work, log_A.pointers(longest))
+
+        backend().spread(piece, bounds, log_A.entries.size)
+        self.require_possible(results)
+        return path, results
+
+    def resume(self, state: Floats | None) -> tuple[Floats, float, Floats]:
+        """For one more step of a stream: the filtered row, log P(o_t | the past), the next state.
+
+        It is all in logs, because a stream cannot go back to redo its past.
+        """
+        chain, after = self.chain, np.empty(self.chain.ends.shape)
+        before = chain.log_ends if state is None else state
+        gain = chain.log_A.run(logspace.filter_step, before, self.log_B, self.rows.item(0), after)
+        if gain == -math.inf:
+            raise ImpossibleSequence(_NO_PATH)
+        return after[1], float(gain), after
+
+    def require_possible(self, results: Floats) -> None:
+        """Raise for the first sequence whose result is −inf. The log pass finds the step."""
+        k = int(results.argmin()) if self._is_batch else 0
+        if results.item(k) == -math.inf:
+            chain, rows = self.chain, self.rows[self._bounds[k] : self._bounds[k + 1]]
+            _, step = chain.log_A.run(logspace.forward, chain.log_ends, self.log_B, rows, _NOTHING)
+            cause = _NO_PATH if step < len(rows) else "no path can end here"
+            raise ImpossibleSequence(cause, min(step, len(rows) - 1), k if self._is_batch else None)
+
+    def _forward(self, chain: Chain, table: Floats) -> Floats:
+        """Each log P(O). Unless it is empty, ``table`` gets the filtered rows."""
+        results = np.empty(len(self._bounds) - 1)
+
+        def piece(first: int, last: int) -> None:
+            work = self.rows, self._bounds, first, last, table, results
+            if chain.A.run(
+                scaled.forward_each, chain.ends, chain.mixing, self._B, self._logs, work
+            ):
+                chain.log_A.run(logspace.forward_each, chain.log_ends, self.log_B, work)
+
+        backend().spread(piece, self._bounds, chain.A.entries.size)
+        return results
+
+    def _forward_backward(self, count: bool) -> tuple[Floats, Floats, list[Floats]]:
+        """Each log P(O); γ; and if ``count``, Σ_t ξ_t for each piece, laid out as Aᵀ is."""
+        chain, A, At = self.chain, self.chain.A, self.chain.At
+        results, gamma = np.empty(len(self._bounds) - 1), np.empty((len(self.rows), chain.n_states))
+
+        def piece(first: int, last: int) -> Floats:
+            work = self.rows, self._bounds, first, last, gamma, results
+            xi = backend().zeros(At.entries.shape) if count else _NOTHING
+            doubted = A.run(
+                scaled.smooth_each,
+                chain.ends,
+                chain.mixing,
+                self._B,
+                self._logs,
+                work,
+                At.moves,
+                xi,
+            )
+            if count:
+                xi *= At.entries  # the scaled pass leaves out the factor a_ij
+            if doubted:
+                log_At = chain.log_At.moves
+                chain.log_A.run(logspace.smooth_each, chain.log_ends, self.log_B, work, log_At, xi)
+            return xi
+
+        parts = backend().spread(piece, self._bounds, A.entries.size * (2 + count))
+        self.require_possible(results)
+        return results, gamma, parts
+
+
+@lru_cache(256)
+def _whole(length: int) -> Indices:
+    """The bounds of a batch of one."""
+    return np.array([0, length], np.intp)
