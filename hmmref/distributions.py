@@ -162,3 +162,13 @@ class Immutable:
         raise AttributeError(f"a {type(self).__name__} cannot be changed: build a new one")
 
     __delattr__ = __setattr__
+
+
+def increasing(keys: Floats) -> Indices:
+    """The order of rows by their first column, then by their second, and so on."""
+    return np.asarray(np.lexsort(keys.reshape(len(keys), -1).T[::-1]), np.intp)
+
+
+def log_of_positives(table: Floats) -> float:
+    """Σ log p over the entries that are not zero: the log prior behind a pseudocount of 1."""
+    return float(np.log(table[table > 0]).sum())

@@ -100,8 +100,12 @@ class Batch(Immutable):
         except InvalidObservation as error:
             if error.step is None:
                 raise
-            k = int(np.searchsorted(self.bounds, error.step, side="right")) - 1
-            raise InvalidObservation(error.cause, error.step - int(self.bounds[k]), k) from None
+            raise InvalidObservation(error.cause, *self._locate(error.step)) from None
+
+    def _locate(self, position: int) -> tuple[int, int]:
+        """The step, and the sequence, to which this position in ``items`` belongs."""
+        k = int(np.searchsorted(self.bounds, position, side="right")) - 1
+        return position - int(self.bounds[k]), k
 
 
 def as_batch(data: Any) -> Batch:

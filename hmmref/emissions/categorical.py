@@ -8,8 +8,16 @@ from numpy.typing import ArrayLike, NDArray
 
 from hmmref import distributions, engine
 from hmmref.alphabet import Alphabet
-from hmmref.distributions import Floats, Immutable, Indices, check_sums, from_counts, log
-from hmmref.emissions.base import Emission, Values, log_of_positives
+from hmmref.distributions import (
+    Floats,
+    Immutable,
+    Indices,
+    check_sums,
+    from_counts,
+    log,
+    log_of_positives,
+)
+from hmmref.emissions.base import Emission, Values
 from hmmref.sequences import Items
 
 

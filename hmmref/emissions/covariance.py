@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from hmmref.distributions import Floats
+from hmmref.distributions import Floats, refuse_entries
 from hmmref.emissions.moments import Moments
-from hmmref.errors import InvalidObservation
+from hmmref.errors import InvalidModel, InvalidObservation
 
 #: The least variance, as a share of the data's own. It only stops a division by zero.
 FLOOR = 1e-12
@@ -12,6 +12,43 @@ FLOOR = 1e-12
 THINNEST = 1e-9
 #: For a standard normal, ten times the median width of an interval that holds a tenth of it.
 NORMAL_WIDTH = 3.1
+
+
+def check_covariances(covariances: Floats, shape: tuple[int, ...], vectors: bool) -> None:
+    """Raise unless these are variances, or covariance matrices, for means of this ``shape``."""
+    if covariances.shape == shape:
+        tiny = covariances < np.finfo(float).tiny
+        refuse_entries(covariances, tiny, "covariances", "a variance must be positive")
+        return
+    matrices = (*shape, shape[-1])
+    if not vectors or covariances.shape != matrices:
+        raise InvalidModel(
+            f"covariances has shape {covariances.shape}, but means has {shape}: it must be {shape}"
+            + (f" for diagonals or {matrices} for full matrices" if vectors else "")
+        )
+    diagonal = np.eye(shape[-1], dtype=bool)
+    bad = diagonal & (covariances < np.finfo(float).tiny)
+    refuse_entries(covariances, bad, "covariances", "a variance must be positive")
+    root = np.sqrt(covariances[..., diagonal])
+    correlations = covariances / root[..., :, None] / root[..., None, :]
+    lopsided = np.abs(correlations - correlations.mT) > 1e-8
+    refuse_entries(covariances, lopsided, "covariances", "each matrix must be symmetric")
+    singular = np.linalg.eigvalsh(correlations)[..., 0] < 1e-14
+    if singular.any():
+        raise InvalidModel(
+            f"covariances{np.argwhere(singular)[0].tolist()} is not positive definite: "
+            "are two columns collinear, or is a correlation above 1?"
+        )
+
+
+def factorise(covariances: Floats) -> tuple[Floats, Floats]:
+    """The lower triangular W with W Σ Wᵀ = I, and the log density at the mean."""
+    root = np.sqrt(diagonals(covariances))
+    whiteners = 1 / root
+    if covariances.ndim == 3:  # of correlations, so that columns in unlike units lose nothing
+        lower = np.linalg.cholesky(covariances / root[:, :, None] / root[:, None, :])
+        whiteners = np.tril(np.linalg.inv(lower)) / root[:, None, :]
+    return whiteners, np.log(diagonals(whiteners) / np.sqrt(2 * np.pi)).sum(axis=1)
 
 
 def typical_variance(column: Floats, name: str) -> float:

@@ -16,14 +16,17 @@ from hmmref.distributions import (
     Indices,
     check_sums,
     from_counts,
+    increasing,
     log,
+    log_of_positives,
     parameter,
     probabilities,
     whole_number,
 )
-from hmmref.emissions.base import Emission, Values, increasing, log_of_positives
+from hmmref.emissions.base import Emission, Values
 from hmmref.emissions.clusters import k_means, standardised
-from hmmref.emissions.gaussian import Covariance, Gaussian, check_covariances
+from hmmref.emissions.covariance import check_covariances
+from hmmref.emissions.gaussian import Covariance, Gaussian
 from hmmref.emissions.kernels import mixed, share_out
 from hmmref.emissions.moments import Moments
 from hmmref.errors import InvalidModel

@@ -4,21 +4,9 @@ With labels the counts are observed. Without, Baum-Welch replaces them by their 
 the current model, and repeats; no update can lower the likelihood. Read ``counts`` first.
 """
 
-from hmmref.learning.counts import Counts, count, expect, maximise
 from hmmref.learning.iteration import baum_welch, viterbi_training
 from hmmref.learning.result import Fit
 from hmmref.learning.search import fit
 from hmmref.learning.supervised import fit_supervised, left_to_right
 
-__all__ = [
-    "Counts",
-    "Fit",
-    "baum_welch",
-    "count",
-    "expect",
-    "fit",
-    "fit_supervised",
-    "left_to_right",
-    "maximise",
-    "viterbi_training",
-]
+__all__ = ["Fit", "baum_welch", "fit", "fit_supervised", "left_to_right", "viterbi_training"]

@@ -12,8 +12,7 @@ import numpy as np
 
 from hmmref import engine
 from hmmref.chain import count_moves
-from hmmref.distributions import Floats, Indices, from_counts, log
-from hmmref.emissions.base import log_of_positives
+from hmmref.distributions import Floats, Indices, from_counts, log, log_of_positives
 from hmmref.learning.data import Data
 from hmmref.model import HMM
 

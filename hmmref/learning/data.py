@@ -1,20 +1,15 @@
 """Training data: checked and encoded once, however many updates follow."""
 
-from collections.abc import Iterable
-from functools import partial
 from itertools import pairwise
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 
-from hmmref.alphabet import Alphabet
 from hmmref.distributions import Floats, Indices
-from hmmref.emissions import Categorical
 from hmmref.emissions.base import Emission, Values
 from hmmref.engine import Scores, Trellis
-from hmmref.errors import InvalidObservation
 from hmmref.model import HMM
-from hmmref.sequences import Batch, as_batch
+from hmmref.sequences import Batch
 
 
 class Data(NamedTuple):
@@ -67,47 +62,3 @@ class Data(NamedTuple):
             weights, added = np.split(weights, [len(scores.log_table)])
             np.add.at(weights, scores.rows[self.known < weights.shape[1]], added)
         return weights
-
-
-def labels_for(batch: Batch, states: Iterable[Any]) -> Batch:
-    """``states`` as a batch, checked to have one label for each observation."""
-    labels = as_batch(states)
-    if len(batch) != len(labels):
-        raise InvalidObservation(
-            f"there are {len(batch)} sequences but {len(labels)} paths; "
-            "several of either must be wrapped in hmmref.Batch([...])"
-        )
-    lengths = np.diff(labels.bounds), np.diff(batch.bounds)
-    for k in np.flatnonzero(lengths[0] != lengths[1])[:1].tolist():
-        cause = f"the path has {lengths[0][k]} states for {lengths[1][k]} observations"
-        raise InvalidObservation(cause, sequence=k)
-    return labels
-
-
-def partial_labels(batch: Batch, states: Iterable[Any] | None, names: Alphabet) -> Indices | None:
-    """The index of each known state, and N for each ``None``."""
-    if states is None:
-        return None
-    return labels_for(batch, states).encode(lambda items: names.encode(items, missing=True))
-
-
-def emission_for(
-    batch: Batch, emission: type[Emission] | Emission, n_states: int, options: dict[str, Any]
-) -> Emission:
-    """The user's instance, or a blank one of the kind that the user named."""
-    if emission is Categorical and _has_fractions(batch):
-        raise InvalidObservation(
-            "these are measurements, not symbols: pass emission=hmmref.Gaussian"
-        )
-    if isinstance(emission, type) and issubclass(emission, Emission):
-        blank: Any = partial(emission.blank, n_states=n_states, **options)
-        return cast(Emission, batch.encode(blank))  # an error then names its sequence
-    if not isinstance(emission, Emission):
-        raise TypeError(f"emission must be a class such as hmmref.Gaussian, not {emission!r:.40}")
-    if options:
-        raise TypeError(f"{', '.join(options)} can go with an emission class, not with an instance")
-    return emission
-
-
-def _has_fractions(batch: Batch) -> bool:
-    return any(isinstance(item, float | np.floating) and item % 1 > 0 for item in batch.items[:100])

@@ -21,14 +21,7 @@ PIECES = 32
 def total(counter: Counter[Sum], model: HMM, pieces: list[Data], executor: Executor | None) -> Sum:
     """The sum of each piece's counts or log-likelihood, taken in order."""
     task = partial(_count_piece, counter, model)
-    if executor is None:
-        return reduce(add, map(task, pieces))
-    futures = [executor.submit(task, piece) for piece in pieces]
-    try:
-        return reduce(add, (future.result() for future in futures))
-    finally:  # after an error or Ctrl-C, leave no work queued
-        for future in futures:
-            future.cancel()
+    return reduce(add, (map if executor is None else executor.map)(task, pieces))
 
 
 def _count_piece(counter: Counter[Sum], model: HMM, piece: Data) -> Sum:

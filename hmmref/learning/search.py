@@ -10,8 +10,9 @@ import numpy as np
 from hmmref.distributions import Seed, whole_number
 from hmmref.emissions import Categorical, Emission
 from hmmref.errors import InvalidModel, InvalidObservation
-from hmmref.learning.data import Data, emission_for
-from hmmref.learning.iteration import Climb, Settings
+from hmmref.learning.arguments import Settings, emission_for
+from hmmref.learning.climb import Climb
+from hmmref.learning.data import Data
 from hmmref.learning.progress import Report, progress_bar
 from hmmref.learning.result import Fit
 from hmmref.learning.starts import Starts

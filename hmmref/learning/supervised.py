@@ -9,11 +9,12 @@ from hmmref.alphabet import Alphabet
 from hmmref.distributions import Indices, non_negative, normalize, whole_number
 from hmmref.emissions import Categorical, Emission, Poisson
 from hmmref.errors import ImpossibleSequence, InvalidObservation
+from hmmref.learning.arguments import emission_for, labels_for
 from hmmref.learning.counts import count, log_prior, maximise
-from hmmref.learning.data import Data, emission_for, labels_for
-from hmmref.learning.iteration import warn_of_collapse
+from hmmref.learning.data import Data
+from hmmref.learning.pitfalls import warn_of_collapse
 from hmmref.model import HMM
-from hmmref.sequences import as_batch
+from hmmref.sequences import Batch, as_batch
 
 MAX_UPDATES = 1000
 
@@ -49,8 +50,7 @@ def fit_supervised(
     emission = emission_for(batch, emission, names.size, options)
     uniform = np.full((names.size, names.size), 1 / names.size)
     blank = HMM(uniform[0], uniform, emission, names.names)
-    data, path = Data.of(batch, emission), labels.encode(names.encode)
-    return _learn(blank, data, path, pseudocount, tol=1e-8)
+    return _learn(blank, batch, labels.encode(names.encode), pseudocount, tol=1e-8)
 
 
 def left_to_right(
@@ -74,20 +74,21 @@ def left_to_right(
     emission = emission_for(batch, emission, N, options)
     blank = HMM(np.eye(N)[0], normalize(np.eye(N) + np.eye(N, k=1)), emission)
     pseudocount = non_negative(pseudocount, "pseudocount")
-    return _learn(blank, Data.of(batch, emission), path, pseudocount, tol=1e-2)
+    return _learn(blank, batch, path, pseudocount, tol=1e-2)
 
 
-def _learn(model: HMM, data: Data, path: Indices, pseudocount: float, tol: float) -> HMM:
+def _learn(model: HMM, batch: Batch, path: Indices, pseudocount: float, tol: float) -> HMM:
     """Count and divide; again, until a step gains under ``tol``, if something is still hidden.
 
     A mixture's components and missing coordinates are hidden even when the states are not.
     """
+    data = Data.of(batch, model.emission)
     emission = model.emission.adapted(data.values).seeded(data.values, path)
     model = HMM(model.start, model.transition, emission, model.states)
     counts, height = count(model, data, path), -np.inf
     # A table's or a rate's zeros are structural; another kind's support may be there to be learned.
     if counts.log_probability == -np.inf and isinstance(emission, Categorical | Poisson):
-        raise _contradiction(model, data, path)
+        raise _contradiction(model, batch, path)
     for _ in range(MAX_UPDATES):
         model = maximise(model, counts, pseudocount)
         if isinstance(emission, Categorical):
@@ -96,15 +97,14 @@ def _learn(model: HMM, data: Data, path: Indices, pseudocount: float, tol: float
         height = counts.log_probability + pseudocount * log_prior(model, ())
         if not height - previous > tol * len(path):
             break
-    warn_of_collapse(model.emission.collapsed(counts.emission), stacklevel=3)
+    warn_of_collapse(model.emission.collapsed(counts.emission))
     return model
 
 
-def _contradiction(model: HMM, data: Data, path: Indices) -> ImpossibleSequence:
+def _contradiction(model: HMM, batch: Batch, path: Indices) -> ImpossibleSequence:
     """The error for the first step whose state cannot emit its observation."""
-    scores = model.emission.scores(data.values)
-    step = int(scores.log_table[scores.rows, path].argmin())
-    k = int(np.searchsorted(data.bounds, step, side="right")) - 1
+    trellis = model._trellis(batch)
+    step = int(trellis.log_B[trellis.rows, path].argmin())
     state = model._states.decode(path[[step]])[0]
     cause = f"state {state!r} cannot emit this observation: correct its state, or remove that zero"
-    return ImpossibleSequence(cause, step - int(data.bounds[k]), k)
+    return ImpossibleSequence(cause, *batch._locate(step))

@@ -1,20 +1,40 @@
-"""Starting points from which two states can never separate."""
+"""Warnings of two ways in which a fit goes wrong without failing (chapters 9 and 10)."""
 
-from collections.abc import Collection
+import warnings
 from itertools import combinations
 
 import numpy as np
 
+from hmmref.learning.arguments import Settings
 from hmmref.learning.counts import expect, maximise
 from hmmref.learning.data import Data
 from hmmref.model import HMM
 
 TRIAL_UPDATES = 2
+USER = 4  # the stack level of the caller of a public function, which calls these through one more
 
 
-def inseparable(
-    model: HMM, data: Data, pseudocount: float, frozen: Collection[str]
-) -> tuple[int, int] | None:
+def warn_of_collapse(states: tuple[int, ...]) -> None:
+    """Warn if any state's emission has shrunk onto a few values."""
+    if states:
+        warnings.warn(
+            f"the variance of state {', '.join(map(str, states))} has collapsed onto a few "
+            "values, so the likelihood means little: pass pseudocount=1, or use fewer states",
+            stacklevel=USER,
+        )
+
+
+def warn_of_symmetry(model: HMM, data: Data, settings: Settings) -> None:
+    """Warn if Baum-Welch can never separate two states of ``model``."""
+    if twins := _inseparable(model, data, settings):
+        warnings.warn(
+            f"states {twins[0]} and {twins[1]} are symmetric, so Baum-Welch can never "
+            "separate them: start them with different emissions",
+            stacklevel=USER,
+        )
+
+
+def _inseparable(model: HMM, data: Data, settings: Settings) -> tuple[int, int] | None:
     """Two states that emit alike and whose posteriors are, and stay, in a fixed ratio.
 
     Both then weight the data in the same way, so every update gives them the same emission. That
@@ -30,7 +50,7 @@ def inseparable(
         if not pairs:
             return None
         if trial:
-            model = maximise(model, expect(model, data), pseudocount, frozen)
+            model = maximise(model, expect(model, data), settings.pseudocount, settings.frozen)
         gamma = data.trellis(model).smoothed().T
         totals = gamma.sum(axis=1)
         pairs = [

@@ -1,0 +1,89 @@
+"""Checks of what users pass to the functions that learn."""
+
+from collections.abc import Iterable
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, cast
+
+import numpy as np
+
+from hmmref.alphabet import Alphabet
+from hmmref.distributions import Indices, non_negative, whole_number
+from hmmref.emissions.base import Emission
+from hmmref.emissions.categorical import Categorical
+from hmmref.errors import InvalidObservation
+from hmmref.sequences import Batch, as_batch
+
+PARTS = ("start", "transition", "emission")
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The arguments of ``baum_welch`` that say how to update and when to stop."""
+
+    max_iter: int
+    tol: float | None
+    pseudocount: float
+    frozen: tuple[str, ...]
+    executor: Executor | None
+
+    @classmethod
+    def checked(
+        cls, max_iter: Any, tol: Any, pseudocount: Any, frozen: Any, executor: Any
+    ) -> "Settings":
+        """Raise on any argument that makes no sense."""
+        frozen = (frozen,) if isinstance(frozen, str) else tuple(frozen)
+        if not set(frozen) <= set(PARTS):
+            raise ValueError(f"frozen may hold {', '.join(map(repr, PARTS))}, not {frozen!r}")
+        if executor is not None and not isinstance(executor, Executor):
+            raise TypeError(
+                "executor must be a concurrent.futures.Executor; for Dask, client.get_executor()"
+            )
+        tol = None if tol is None else non_negative(tol, "tol")
+        max_iter = whole_number(max_iter, "max_iter", least=0)
+        return cls(max_iter, tol, non_negative(pseudocount, "pseudocount"), frozen, executor)
+
+
+def labels_for(batch: Batch, states: Iterable[Any]) -> Batch:
+    """``states`` as a batch, checked to have one label for each observation."""
+    labels = as_batch(states)
+    if len(batch) != len(labels):
+        raise InvalidObservation(
+            f"there are {len(batch)} sequences but {len(labels)} paths; "
+            "several of either must be wrapped in hmmref.Batch([...])"
+        )
+    lengths = np.diff(labels.bounds), np.diff(batch.bounds)
+    for k in np.flatnonzero(lengths[0] != lengths[1])[:1].tolist():
+        cause = f"the path has {lengths[0][k]} states for {lengths[1][k]} observations"
+        raise InvalidObservation(cause, sequence=k)
+    return labels
+
+
+def partial_labels(batch: Batch, states: Iterable[Any] | None, names: Alphabet) -> Indices | None:
+    """The index of each known state, and N for each ``None``."""
+    if states is None:
+        return None
+    return labels_for(batch, states).encode(lambda items: names.encode(items, missing=True))
+
+
+def emission_for(
+    batch: Batch, emission: type[Emission] | Emission, n_states: int, options: dict[str, Any]
+) -> Emission:
+    """The user's instance, or a blank one of the kind that the user named."""
+    if emission is Categorical and _has_fractions(batch):
+        raise InvalidObservation(
+            "these are measurements, not symbols: pass emission=hmmref.Gaussian"
+        )
+    if isinstance(emission, type) and issubclass(emission, Emission):
+        blank: Any = partial(emission.blank, n_states=n_states, **options)
+        return cast(Emission, batch.encode(blank))  # an error then names its sequence
+    if not isinstance(emission, Emission):
+        raise TypeError(f"emission must be a class such as hmmref.Gaussian, not {emission!r:.40}")
+    if options:
+        raise TypeError(f"{', '.join(options)} can go with an emission class, not with an instance")
+    return emission
+
+
+def _has_fractions(batch: Batch) -> bool:
+    return any(isinstance(item, float | np.floating) and item % 1 > 0 for item in batch.items[:100])
