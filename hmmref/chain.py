@@ -22,7 +22,7 @@ from hmmref.distributions import (
     whole_number,
 )
 from hmmref.errors import InvalidModel, Underflow
-from hmmref.sequences import as_batch
+from hmmref.sequences import as_batch, count_moves
 
 
 class MarkovChain(Immutable):
@@ -121,13 +121,3 @@ class MarkovChain(Immutable):
     def labels(self, path: Iterable[Any]) -> list[Any]:
         """The name of each state of a path."""
         return self._states.decode(self._states.encode(path))
-
-
-def count_moves(path: Indices, bounds: Indices, n_states: int) -> tuple[Floats, Floats, Floats]:
-    """Start, transition and end counts of paths laid end to end, none across a boundary."""
-    moves = np.delete(path[:-1] * n_states + path[1:], bounds[1:-1] - 1)
-    return (
-        np.bincount(path[bounds[:-1]], minlength=n_states).astype(float),
-        np.bincount(moves, minlength=n_states**2).reshape(n_states, n_states).astype(float),
-        np.bincount(path[bounds[1:] - 1], minlength=n_states).astype(float),
-    )

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hmmref.distributions import Immutable, Indices
+from hmmref.distributions import Floats, Immutable, Indices
 from hmmref.errors import InvalidObservation
 
 Items = list[Any] | tuple[Any, ...] | str | NDArray[Any]
@@ -111,6 +111,16 @@ class Batch(Immutable):
 def as_batch(data: Any) -> Batch:
     """A batch as it stands, or one sequence as a batch of one."""
     return data if isinstance(data, Batch) else Batch([as_items(data)])
+
+
+def count_moves(path: Indices, bounds: Indices, n_states: int) -> tuple[Floats, Floats, Floats]:
+    """Start, transition and end counts of paths laid end to end, none across a boundary."""
+    moves = np.delete(path[:-1] * n_states + path[1:], bounds[1:-1] - 1)
+    return (
+        np.bincount(path[bounds[:-1]], minlength=n_states).astype(float),
+        np.bincount(moves, minlength=n_states**2).reshape(n_states, n_states).astype(float),
+        np.bincount(path[bounds[1:] - 1], minlength=n_states).astype(float),
+    )
 
 
 def _join(parts: list[Any]) -> Items:

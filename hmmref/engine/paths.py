@@ -10,7 +10,7 @@ from hmmref.engine.steps import Moves, best_move, first_at, largest, log_row, pu
 
 SHIFT_BEYOND = 1e4  # δ is kept small, or one wild outlier would round away all later differences
 
-#: rows and bounds; the first and the last sequence to do; the paths and the results to fill.
+#: Rows and bounds; the range of sequences to do; the paths and the results to fill.
 Work = tuple[Indices, Indices, int, int, Indices, Floats]
 
 

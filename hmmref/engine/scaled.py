@@ -40,7 +40,9 @@ TRUST = 1e260
 MIXING = 1e-100
 RESCALE_BELOW = 1e-30
 
-#: rows and bounds; the first and the last sequence to do; the table and the results to fill.
+#: The start and end weights; whether the chain is mixing; the scores; whether they are logs.
+Weights = tuple[Floats, bool, Floats, bool]
+#: Rows and bounds; the range of sequences to do; the table and the results to fill.
 Work = tuple[Indices, Indices, int, int, Floats, Floats]
 
 
@@ -96,8 +98,9 @@ def backward(
         beta = propagate(onward, At)
 
 
-def forward_each(A: Moves, ends: Floats, mixing: bool, B: Floats, logs: bool, work: Work) -> bool:
+def forward_each(A: Moves, weights: Weights, work: Work) -> bool:
     """``forward`` for each sequence. Says whether any is in doubt."""
+    ends, mixing, B, logs = weights
     rows, bounds, first, last, table, results = work
     doubted = False
     for k in range(first, last):
@@ -107,10 +110,9 @@ def forward_each(A: Moves, ends: Floats, mixing: bool, B: Floats, logs: bool, wo
     return doubted
 
 
-def smooth_each(
-    A: Moves, ends: Floats, mixing: bool, B: Floats, logs: bool, work: Work, At: Moves, xi: Floats
-) -> bool:
+def smooth_each(A: Moves, weights: Weights, work: Work, At: Moves, pairs: Floats) -> bool:
     """The same, with ``backward`` over each sequence while its α is still in the cache."""
+    ends, mixing, B, logs = weights
     rows, bounds, first, last, table, results = work
     doubted = False
     for k in range(first, last):
@@ -119,7 +121,7 @@ def smooth_each(
         if math.isnan(results[k]):
             doubted = True
         else:
-            backward(At, ends, B, logs, rows[steps], table[steps], xi)
+            backward(At, ends, B, logs, rows[steps], table[steps], pairs)
     return doubted
 
 

@@ -118,12 +118,12 @@ class Trellis:
     def _forward(self, chain: Chain, table: Floats) -> Floats:
         """Each log P(O). Unless it is empty, ``table`` gets the filtered rows."""
         results = np.empty(len(self._bounds) - 1)
+        weights = chain.ends, chain.mixing, self._B, self._logs
 
         def piece(first: int, last: int) -> None:
             work = self.rows, self._bounds, first, last, table, results
-            if chain.A.run(
-                scaled.forward_each, chain.ends, chain.mixing, self._B, self._logs, work
-            ):
+            doubted = chain.A.run(scaled.forward_each, weights, work)
+            if doubted:
                 chain.log_A.run(logspace.forward_each, chain.log_ends, self.log_B, work)
 
         backend().spread(piece, self._bounds, chain.A.entries.size)
@@ -133,20 +133,12 @@ class Trellis:
         """Each log P(O); γ; and if ``count``, Σ_t ξ_t for each piece, laid out as Aᵀ is."""
         chain, A, At = self.chain, self.chain.A, self.chain.At
         results, gamma = np.empty(len(self._bounds) - 1), np.empty((len(self.rows), chain.n_states))
+        weights = chain.ends, chain.mixing, self._B, self._logs
 
         def piece(first: int, last: int) -> Floats:
             work = self.rows, self._bounds, first, last, gamma, results
             xi = backend().zeros(At.entries.shape) if count else _NOTHING
-            doubted = A.run(
-                scaled.smooth_each,
-                chain.ends,
-                chain.mixing,
-                self._B,
-                self._logs,
-                work,
-                At.moves,
-                xi,
-            )
+            doubted = A.run(scaled.smooth_each, weights, work, At.moves, xi)
             if count:
                 xi *= At.entries  # the scaled pass leaves out the factor a_ij
             if doubted:

@@ -3,15 +3,12 @@
 from collections.abc import Iterable
 from concurrent.futures import Executor
 from dataclasses import dataclass
-from functools import partial
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
 from hmmref.alphabet import Alphabet
 from hmmref.distributions import Indices, non_negative, whole_number
-from hmmref.emissions.base import Emission
-from hmmref.emissions.categorical import Categorical
 from hmmref.errors import InvalidObservation
 from hmmref.sequences import Batch, as_batch
 
@@ -65,25 +62,3 @@ def partial_labels(batch: Batch, states: Iterable[Any] | None, names: Alphabet) 
     if states is None:
         return None
     return labels_for(batch, states).encode(lambda items: names.encode(items, missing=True))
-
-
-def emission_for(
-    batch: Batch, emission: type[Emission] | Emission, n_states: int, options: dict[str, Any]
-) -> Emission:
-    """The user's instance, or a blank one of the kind that the user named."""
-    if emission is Categorical and _has_fractions(batch):
-        raise InvalidObservation(
-            "these are measurements, not symbols: pass emission=hmmref.Gaussian"
-        )
-    if isinstance(emission, type) and issubclass(emission, Emission):
-        blank: Any = partial(emission.blank, n_states=n_states, **options)
-        return cast(Emission, batch.encode(blank))  # an error then names its sequence
-    if not isinstance(emission, Emission):
-        raise TypeError(f"emission must be a class such as hmmref.Gaussian, not {emission!r:.40}")
-    if options:
-        raise TypeError(f"{', '.join(options)} can go with an emission class, not with an instance")
-    return emission
-
-
-def _has_fractions(batch: Batch) -> bool:
-    return any(isinstance(item, float | np.floating) and item % 1 > 0 for item in batch.items[:100])

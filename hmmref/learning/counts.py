@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 
 from hmmref import engine
-from hmmref.chain import count_moves
 from hmmref.distributions import Floats, Indices, from_counts, log, log_of_positives
 from hmmref.learning.data import Data
 from hmmref.model import HMM
+from hmmref.sequences import count_moves
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,10 @@ import numpy as np
 from hmmref.distributions import Seed, whole_number
 from hmmref.emissions import Categorical, Emission
 from hmmref.errors import InvalidModel, InvalidObservation
-from hmmref.learning.arguments import Settings, emission_for
+from hmmref.learning.arguments import Settings
 from hmmref.learning.climb import Climb
 from hmmref.learning.data import Data
+from hmmref.learning.kinds import emission_for
 from hmmref.learning.progress import Report, progress_bar
 from hmmref.learning.result import Fit
 from hmmref.learning.starts import Starts

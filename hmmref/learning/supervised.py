@@ -9,9 +9,10 @@ from hmmref.alphabet import Alphabet
 from hmmref.distributions import Indices, non_negative, normalize, whole_number
 from hmmref.emissions import Categorical, Emission, Poisson
 from hmmref.errors import ImpossibleSequence, InvalidObservation
-from hmmref.learning.arguments import emission_for, labels_for
+from hmmref.learning.arguments import labels_for
 from hmmref.learning.counts import count, log_prior, maximise
 from hmmref.learning.data import Data
+from hmmref.learning.kinds import emission_for
 from hmmref.learning.pitfalls import warn_of_collapse
 from hmmref.model import HMM
 from hmmref.sequences import Batch, as_batch

@@ -9,7 +9,7 @@ import numpy as np
 
 from hmmref.engine.compiled import block_twins, twins  # noqa: F401 (importing defines them)
 from hmmref.engine.compiled.jit import jit
-from hmmref.engine.compiled.layout import Panels, aligned
+from hmmref.engine.compiled.layout import aligned, lay_out
 from hmmref.engine.compiled.threads import spread
 from hmmref.engine.plain import Backend, Kernel
 
@@ -21,7 +21,7 @@ np.empty(3 * 10**6)
 class Compiled(Backend):
     block_width = block_twins.WIDTH
     zeros = staticmethod(aligned)
-    lay_out = staticmethod(Panels)
+    lay_out = staticmethod(lay_out)
     spread = staticmethod(spread)
 
     def prepared(self, kernel: Kernel, allocates: bool = True) -> Kernel:

@@ -21,14 +21,12 @@ _defining = Lock()
 
 
 def define(function: Function, small: Function, large: Function | None = None) -> None:
-    """Say what ``function`` is in compiled code. Its first argument tells a small model's."""
+    """Say what ``function`` is in compiled code; and for large models, if that differs."""
 
     @wraps(small)
     def choose(first: Any, *_: Any) -> Function:
-        if large is None or isinstance(first, Vector):
-            return small
-        is_small = isinstance(first, numba.types.NamedTuple) and len(first.types[-1]) > 0
-        return small if is_small else large
+        is_small = isinstance(first, Vector) or "lanes" in getattr(first, "fields", ())
+        return small if is_small or large is None else large
 
     _defined.add(function)
     options = {"forceinline": True, "error_model": "numpy"}
