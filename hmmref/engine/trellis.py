@@ -37,8 +37,8 @@ class Trellis:
         log_table, rows, table = scores
         self.chain, self._is_batch, self._logs = chain, bounds is not None, table is None
         # Compiled code trusts both the kinds and the shapes of these arrays.
-        self.log_B = np.ascontiguousarray(log_table, np.float64)
-        self._B = self.log_B if table is None else np.ascontiguousarray(table, np.float64)
+        self.log_B = np.ascontiguousarray(log_table, float)
+        self._B = self.log_B if table is None else np.ascontiguousarray(table, float)
         self.rows = np.ascontiguousarray(rows, np.intp)
         self._bounds = _whole(len(rows)) if bounds is None else bounds
         if self._B.shape[1:] != (chain.n_states,) or self.rows.shape != (self._bounds.item(-1),):
