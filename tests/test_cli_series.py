@@ -142,6 +142,20 @@ def test_columns_in_another_order_than_the_fit_are_refused(columns):
     assert message in run(f"decode data.csv model {columns}", status=1)
 
 
+def test_a_model_keeps_its_columns_through_load_and_save():
+    run("fit data.csv -n 2 -c flow -c count -o model --restarts 1")
+    save(load("model"), "copy")
+    assert Path("copy").read_bytes() == Path("model").read_bytes()
+    assert "in that order" in run("decode data.csv copy -c count -c flow", status=1)
+
+
+def test_a_model_of_vectors_that_names_no_columns_gets_a_warning():
+    save(HMM(*DYNAMICS, Gaussian([[10, 3], [30, 43]], [[4, 3], [4, 43]])), "model")
+    result = CliRunner().invoke(main, "decode data.csv model -c flow -c count")
+    assert result.exit_code == 0
+    assert "Warning: the model names no columns" in result.stderr
+
+
 def test_columns_follow_their_names_and_other_names_get_a_warning():
     run("fit data.csv -n 2 -c flow -c count -o model --restarts 1")
     in_order = decoded("- model -c flow -c count", "flow,count\n10,3\n30,43")

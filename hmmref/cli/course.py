@@ -69,7 +69,7 @@ def _model(files: tuple[Source, ...], encoding: str | None) -> HMM:
         return read_model(files[0], files[1], files[2], encoding)
     if len(files) != 1:
         raise click.UsageError("after SENTENCES, give TRANS EMIT PRIOR or one saved MODEL")
-    model, _ = load_hmm(files[0])
+    model = load_hmm(files[0])
     if not isinstance(model.emission, Categorical):
         raise invalid(files[0], "this model is for numbers, not words: use hmmref decode")
     return model

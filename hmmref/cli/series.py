@@ -14,7 +14,7 @@ from hmmref.cli.inputs import Data, data_options, read_data
 from hmmref.cli.models import max_iter_option, outcome, pseudocount_option
 from hmmref.emissions import Categorical, Emission, Gaussian, GaussianMixture, Poisson
 from hmmref.formats.files import Source, invalid, write_bytes
-from hmmref.formats.model_json import load_hmm, save_hmm
+from hmmref.formats.model_json import COLUMNS, load_hmm, save
 from hmmref.model import HMM
 
 KINDS: dict[str, type[Emission]] = {
@@ -81,7 +81,9 @@ def fit(
             data.batch, states, kind, restarts, seed, max_iter=max_iter, pseudocount=pseudocount
         )
     if output is not None:
-        save_hmm(result.model, data.coordinates, output)
+        if data.coordinates:
+            COLUMNS[result.model] = list(data.coordinates)
+        save(result.model, output)
     if plot is not None:
         _draw(result.model, data, plot)
     print_lines(_report(result, data))
@@ -97,10 +99,10 @@ def decode(model_file: Source, plot: str | None, **reading: Any) -> None:
     For CSV the output is CSV: each step, its state on the best path, and the probability of that
     state given all the data. For FASTA it is BED: name, start, end and state of each segment.
     """
-    model, columns = load_hmm(model_file)
+    model = load_hmm(model_file)
     _check_plot(plot, model.n_states)
     data = read_data(model.emission, **reading)
-    _check_order(data, columns)
+    _check_order(data, COLUMNS.get(model, []))
     check_size(data.source, len(data.batch.items), model.n_states)
     with data.locating_faults():
         if plot is not None:
@@ -111,7 +113,10 @@ def decode(model_file: Source, plot: str | None, **reading: Any) -> None:
 def _check_order(data: Data, fitted: list[str]) -> None:
     """Columns in another order than the model's would give wrong states, and no sign of it."""
     given, expected = ([name.casefold() for name in names] for names in (data.coordinates, fitted))
-    if not fitted or given == expected:
+    if given == expected:
+        return
+    if not fitted:
+        note("Warning: the model names no columns; yours are its coordinates in the order given.")
         return
     cause = f"the model was fitted to the columns {', '.join(f'{name!r:.40}' for name in fitted)}"
     if any(name != own and name in expected for name, own in zip(given, expected)):

@@ -19,6 +19,8 @@ VERSION = 1
 Fields = dict[str, Any]
 Loaded = TypeVar("Loaded")
 
+_ENCODE = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
+
 
 def write_document(path: FilePath, kind: str, fields: Fields) -> None:
     """Save ``fields``, which hold only JSON's own types, or leave the file as it was."""
@@ -96,6 +98,3 @@ def _layout(value: Any, indent: str) -> str:
     if isinstance(value, list) and value and isinstance(value[0], list):
         return "[\n" + ",\n".join(inner + _ENCODE(row) for row in value) + f"\n{indent}]"
     return _ENCODE(value)
-
-
-_ENCODE = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode

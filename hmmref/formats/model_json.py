@@ -1,8 +1,9 @@
 """Saving and loading models as JSON. Every number and name comes back exactly."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -39,6 +40,10 @@ EMISSIONS = {
 # Every other field, "emission" apart, is an array of numbers.
 NAME_LISTS, NAMES = {"states", "symbols"}, {"unknown"}
 
+#: The names of the table columns that an HMM's coordinates came from. They are no part of the
+#: model, but stay with it from ``load`` to ``save``, so that ``hmmref decode`` can check them.
+COLUMNS: WeakKeyDictionary[HMM, list[str]] = WeakKeyDictionary()
+
 
 def save(model: Model, path: FilePath) -> None:
     """Write ``model`` to a JSON file. If that fails, a file already there is left as it was.
@@ -47,8 +52,11 @@ def save(model: Model, path: FilePath) -> None:
     that are not strings or numbers.
     """
     if type(model) is Tagger or type(model) is Segmenter:
-        return write_document(path, *text_json.describe(model))
-    fields = _describe(model, MODELS)
+        fields = text_json.describe(model)
+    else:
+        fields = _describe(model, MODELS)
+    if isinstance(model, HMM) and model in COLUMNS:
+        fields = {"columns": COLUMNS[model]} | fields
     write_document(path, fields.pop("kind"), fields)
 
 
@@ -58,35 +66,27 @@ def load(path: Source) -> Model:
     Raises ``InvalidFile`` if the file is malformed, or comes from a newer version of the format.
     """
     builders: dict[str, Callable[[Fields], Model]] = {
-        "hmm": lambda fields: _build_hmm(fields)[0],
+        "hmm": _build_hmm,
         "markov_chain": partial(_build, MODELS["markov_chain"]),
     }
     return read_document(path, builders | text_json.BUILDERS)
 
 
-def save_hmm(model: HMM, columns: Sequence[str], path: FilePath) -> None:
-    """``save``, noting the ``columns`` of a table that the coordinates came from, if any."""
-    fields = _describe(model, MODELS)
-    write_document(
-        path, fields.pop("kind"), {"columns": list(columns)} | fields if columns else fields
-    )
-
-
-def load_hmm(source: Source) -> tuple[HMM, list[str]]:
-    """A saved HMM and the columns noted with it. Any other kind of model is refused by name."""
+def load_hmm(source: Source) -> HMM:
+    """``load``, except that any other kind of model is refused by name."""
     return read_document(source, {"hmm": _build_hmm})
 
 
-def _build_hmm(fields: Fields) -> tuple[HMM, list[str]]:
+def _build_hmm(fields: Fields) -> HMM:
     columns = fields.pop("columns", None)
     model: HMM = _build(MODELS["hmm"], fields)
-    if columns is not None and not (
-        isinstance(columns, list)
-        and all(isinstance(name, str) for name in columns)
-        and model.emission.shape == (len(columns),)
-    ):
+    if columns is None:
+        return model
+    are_names = isinstance(columns, list) and all(isinstance(name, str) for name in columns)
+    if not are_names or model.emission.shape != (len(columns),):
         raise InvalidModel("columns must list a name for each coordinate of the emission's vectors")
-    return model, columns or []
+    COLUMNS[model] = columns
+    return model
 
 
 def _describe(thing: object, kinds: dict[str, Kind]) -> Fields:

@@ -7,14 +7,14 @@ from hmmref.formats.envelope import Fields, check_fields
 from hmmref.text import Segmenter, Tagger
 
 
-def describe(model: Tagger | Segmenter) -> tuple[str, Fields]:
-    """The kind of file, and its fields."""
+def describe(model: Tagger | Segmenter) -> Fields:
+    """The fields of the model's file, its kind among them."""
     if isinstance(model, Segmenter):
-        return "segmenter", {"join_letters": model.join_letters, "counts": model.counts}
+        return {"kind": "segmenter", "join_letters": model.join_letters, "counts": model.counts}
     by_word: dict[str, list[object]] = {}
     for (word, *tags), count in model.counts.items():
         by_word.setdefault(word, []).append((*tags, count))
-    return "tagger", {"counts": {word: tuple(rows) for word, rows in by_word.items()}}
+    return {"kind": "tagger", "counts": {word: tuple(rows) for word, rows in by_word.items()}}
 
 
 def build_tagger(fields: Fields) -> Tagger:
