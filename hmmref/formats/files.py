@@ -3,6 +3,7 @@
 import errno
 import os
 import shutil
+import warnings
 from contextlib import nullcontext
 from pathlib import Path
 from typing import BinaryIO
@@ -26,6 +27,11 @@ def invalid(source: Source, cause: str, line: int | None = None) -> InvalidFile:
     """The error for a fault in ``source``; lines count from 1."""
     where = name_of(source) if line is None else f"{name_of(source)}, line {line}"
     return InvalidFile(f"{where}: {cause}")
+
+
+def warn(source: Source, cause: str, line: int | None = None) -> None:
+    """A warning about ``source``, which names the place as ``invalid`` does."""
+    warnings.warn(str(invalid(source, cause, line)), stacklevel=1)
 
 
 def read_text(source: Source, encoding: str | None = None, advise: bool = True) -> str:

@@ -9,18 +9,49 @@ from collections.abc import Collection, Iterator
 from itertools import pairwise
 from typing import Literal
 
-from hmmref.formats.headers import is_word
-from hmmref.formats.numerals import starts_as_number
+from hmmref.formats.files import Source, invalid, warn
+from hmmref.formats.tables.numerals import is_word, starts_as_number
+from hmmref.formats.tables.rows import Row
 
 Verdict = Literal["data", "units", "doubt"]
 
-DASHES = frozenset(["-", "--", "–", "—", "/"])  # no unit, or no value
+_DASHES = frozenset(["-", "--", "–", "—", "/"])  # no unit, or no value
 _BRACKETED = re.compile(r"[(\[（【].*[)\]）】]")
 _UNIT_WITH_DIGITS = re.compile(r"10+ ?(\^.*|[^\W\de]\D*)|10[⁰¹²³⁴-⁹⁻].*|1/\D+")  # 10^8 m³, 1/s
 _AMOUNT = re.compile(r"\([\d.,]+\)")  # an accountant's negative number
 
 
-def judge_units(rows: list[list[str]], missing: Collection[str]) -> Verdict:
+def without_units(source: Source, body: list[Row], missing: tuple[str, ...]) -> list[Row]:
+    """The rows under a header, less any rows of units at their top."""
+    while filled := _filled_rows(body):
+        line, cells = filled[0]
+        verdict = _judge_units([cells for _, cells in filled], missing)
+        if verdict == "data":
+            break
+        if verdict == "doubt":
+            cause = f"{', '.join(cells)!r:.60} is the first step or a row of units"
+            advice = f"pass --data-line {line} to keep it, or --data-line {line + 1} to skip it"
+            raise invalid(source, f"{cause}: {advice}", line)
+        if not _is_bracketed(cells):
+            warn(source, f"this row is left out, as units; --data-line {line} keeps it", line)
+        body = [row for row in body if row[0] > line]
+    return body
+
+
+def refuse_names(source: Source, body: list[Row]) -> None:
+    """In a file that seems to have no header, ask if the first numbers may be one after all."""
+    if (filled := _filled_rows(body)) and _may_be_names([cells for _, cells in filled]):
+        line, cells = filled[0]
+        cause = f"{', '.join(cells)!r:.60} is the first step or a header"
+        advice = f"pass --data-line {line} or --header-line {line}"
+        raise invalid(source, f"{cause}: {advice}", line)
+
+
+def _filled_rows(body: list[Row]) -> list[Row]:
+    return [(line, cells) for line, cells in body if any(cells) and not cells[0].startswith("# ")]
+
+
+def _judge_units(rows: list[list[str]], missing: Collection[str]) -> Verdict:
     """What the first of the ``rows`` under a header is."""
     columns = [(top, below) for top, below in _columns(rows) if top or below]
     votes = Counter(_vote(top, below, missing) for top, below in columns if top)
@@ -28,12 +59,12 @@ def judge_units(rows: list[list[str]], missing: Collection[str]) -> Verdict:
         return "data"
     if votes["units"] and votes.keys() <= {"units", "doubt"}:
         # With no other column to agree, a bare word may as well be a mistyped value.
-        return "units" if len(columns) > 1 or is_bracketed(rows[0]) else "doubt"
+        return "units" if len(columns) > 1 or _is_bracketed(rows[0]) else "doubt"
     unlabelled = not columns[0][0] and _are_numbers(columns[0][1])
     return "doubt" if votes["units"] or votes["doubt"] or unlabelled else "data"
 
 
-def is_bracketed(cells: list[str]) -> bool:
+def _is_bracketed(cells: list[str]) -> bool:
     """Whether all that the row says is in brackets, as units usually are."""
     return all(map(_BRACKETED.fullmatch, filter(None, cells)))
 
@@ -42,7 +73,7 @@ def _vote(top: str, below: list[str], missing: Collection[str]) -> Verdict | Non
     numeric = _are_numbers(below)
     if top in missing or _AMOUNT.fullmatch(top):
         return "data"
-    if top in DASHES:
+    if top in _DASHES:
         return "data" if top in below and not numeric else "doubt"
     if top in below:
         return "data"
@@ -56,7 +87,7 @@ def _vote(top: str, below: list[str], missing: Collection[str]) -> Verdict | Non
     return "doubt" if is_the_only_rare_symbol else None
 
 
-def may_be_names(rows: list[list[str]]) -> bool:
+def _may_be_names(rows: list[list[str]]) -> bool:
     """Whether the first of these rows of numbers could be a header, such as 0,1,2 or 2023,2024."""
     if _counts_up(rows[0]):
         return True

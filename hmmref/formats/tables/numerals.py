@@ -34,6 +34,11 @@ def starts_as_number(cell: str) -> bool:
     return re.match(r"[-+−]?[.,]?\d", cell) is not None
 
 
+def is_word(cell: str) -> bool:
+    """Whether a cell is neither a number nor a mark for a missing one."""
+    return cell.lower() not in MISSING and not starts_as_number(cell)
+
+
 def parse_numbers(cells: list[str], decimal: str | None, delimiter: str) -> Floats:
     """The value of each cell, NaN where it is missing. One decimal mark serves the whole column.
 
@@ -42,7 +47,8 @@ def parse_numbers(cells: list[str], decimal: str | None, delimiter: str) -> Floa
     values = _plain_numbers(cells) if decimal != "," else None
     if values is None or (decimal is None and _points_may_group(cells, delimiter)):
         values = _written_numbers(cells, decimal, delimiter)
-    for step in np.flatnonzero(np.isinf(values))[:1].tolist():
+    if np.isinf(values).any():
+        step = int(np.isinf(values).argmax())
         raise InvalidObservation(f"{cells[step]!r:.60} is not a finite number", step)
     return values
 
@@ -69,27 +75,27 @@ def _written_numbers(cells: list[str], decimal: str | None, delimiter: str) -> F
     texts = [normalize("NFKC", cell).replace("−", "-") for cell in cells]
     readings = [_read(texts, CONVENTIONS[mark]) for mark in decimal or ".,"]
     longest = max(readings, key=len)
-    if len(longest) < len(cells):
-        step = len(longest)
-        cause = "is not a number; if it marks a missing value, pass it to --missing"
-        if any(_read(texts[step : step + 1], other) for other in CONVENTIONS.values()):
-            cause = f"has another decimal mark than {'--decimal' if decimal else 'the rows above'}"
-        elif starts_as_number(texts[step]):
-            cause = "is not a plain number: remove any unit or other sign from the column"
-        elif not any(map(starts_as_number, texts)):
-            cause = "is not a number; a column of names needs a categorical emission"
-        elif step == 0:
-            cause = "is not a number; pass it to --missing, or see --header-line and --data-line"
-        raise InvalidObservation(f"{cells[step]!r:.60} {cause}", step)
-    if len(readings[0]) == len(readings[-1]):
-        commas = [step for step, text in enumerate(texts) if "," in text]
-        if decimal is None and (commas or _points_may_group(texts, delimiter)):
-            for step in np.flatnonzero(np.abs(readings[0]) != np.abs(readings[1])).tolist():
-                if texts[step].lower() not in MISSING:
-                    either = f"{readings[0][step]:.15g} or {readings[1][step]:.15g}"
-                    advice = "pass --decimal . or --decimal ,"
-                    raise InvalidObservation(f"{cells[step]!r:.60} is {either}: {advice}", step)
+    if (step := len(longest)) < len(cells):
+        raise InvalidObservation(f"{cells[step]!r:.60} {_why_unread(texts, step, decimal)}", step)
+    fits_both = decimal is None and len(readings[0]) == len(readings[1])
+    if fits_both and (any("," in text for text in texts) or _points_may_group(texts, delimiter)):
+        for step, (one, other) in enumerate(zip(*readings)):
+            if one != other and texts[step].lower() not in MISSING:
+                cause = f"is {one:.15g} or {other:.15g}: pass --decimal . or --decimal ,"
+                raise InvalidObservation(f"{cells[step]!r:.60} {cause}", step)
     return np.array(longest)
+
+
+def _why_unread(texts: list[str], step: int, decimal: str | None) -> str:
+    if any(convention.pattern.fullmatch(texts[step]) for convention in CONVENTIONS.values()):
+        return f"has another decimal mark than {'--decimal' if decimal else 'the rows above'}"
+    if starts_as_number(texts[step]):
+        return "is not a plain number: remove any unit or other sign from the column"
+    if not any(map(starts_as_number, texts)):
+        return "is not a number; a column of names needs a categorical emission"
+    if step == 0:
+        return "is not a number; pass it to --missing, or see --header-line and --data-line"
+    return "is not a number; if it marks a missing value, pass it to --missing"
 
 
 def _read(texts: list[str], convention: Convention) -> list[float]:
