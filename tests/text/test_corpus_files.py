@@ -97,6 +97,11 @@ def test_text_to_tag_keeps_its_blank_lines():
     assert read_sentences(file(conllu_row(1, "New York"))) == [["New York"]]
 
 
+def test_joined_files_have_no_byte_order_mark_in_their_words():
+    assert read_sentences(file("\ufeffa b\n\ufeffc\n")) == [["a", "b"], ["c"]]
+    assert read_sentences(file(2 * ("\ufeff" + conllu_row(1, "a")))) == [["a"], ["a"]]
+
+
 def test_gbk():
     with pytest.raises(InvalidFile, match="--encoding gbk"):
         read_words(file("我 喜欢 猫\n", "gbk"))
