@@ -189,6 +189,39 @@ def test_doubt_gets_a_message_that_names_the_cause(text, columns, message):
         numbers(text, *columns)
 
 
+@pytest.mark.parametrize(
+    ("header", "first", "second"),
+    [
+        ("2019,2024", "1500,2500", "3100,900"),
+        ("2024,2023", "5,2500", "3,900"),
+        ("2000,2010,2020", "1990,2500,2001", "2050,900,1999"),
+        ("2024-01,2024-02", "5,2500", "3,900"),
+        ("2023年,2024年", "5,2500", "3,900"),
+        ("country,2020", "Peru,2500", "Chad,900"),
+        ("id,1,2,3", "a,2500,6,7", "b,900,9,1"),
+    ],
+)
+def test_a_header_of_years_or_numbers_is_not_taken_for_a_step(header, first, second):
+    text = "\n".join([header, first, second])
+    with pytest.raises(InvalidFile, match=r"line 1: .*--data-line 1 or --header-line 1"):
+        numbers(text, "2")
+    assert_array_equal(numbers(text, "2", header_line=1), [2500, 900])
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("1999,2010\n2000,1950\n2001,2300", [2010, 1950, 2300]),
+        ("1999,2010\n2000,1800", [2010, 1800]),
+        ("2024-01-30,5\n2024-01-31,6", [5, 6]),
+        ("a,2010\nb,1800\nc,1990", [2010, 1800, 1990]),
+        ("2000,2000,2000\n1999,2001,2003", [2000, 2001]),
+    ],
+)
+def test_a_year_among_years_is_a_step(text, expected):
+    assert_array_equal(numbers(text, "2"), expected)
+
+
 def test_symbols():
     text = 'My diary\nday,sky\n1,"sun, mostly"\n2,\n3, 雨 \n4,NA\n'
     assert symbols(text, "sky", missing=("NA",)) == ["sun, mostly", None, "雨", None]

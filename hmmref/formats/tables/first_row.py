@@ -19,6 +19,8 @@ _DASHES = frozenset(["-", "--", "–", "—", "/"])  # no unit, or no value
 _BRACKETED = re.compile(r"[(\[（【].*[)\]）】]")
 _UNIT_WITH_DIGITS = re.compile(r"10+ ?(\^.*|[^\W\de]\D*)|10[⁰¹²³⁴-⁹⁻].*|1/\D+")  # 10^8 m³, 1/s
 _AMOUNT = re.compile(r"\([\d.,]+\)")  # an accountant's negative number
+_PLAIN = re.compile(r"[-+]?\d+([.,]\d+)?([eE][-+]?\d+)?")
+_YEAR = re.compile(r"(19|20)\d\d(?![\d.,])")  # also at the start of 2024-01, 2024Q1 or 2024年
 
 
 def without_units(source: Source, body: list[Row], missing: tuple[str, ...]) -> list[Row]:
@@ -88,28 +90,32 @@ def _vote(top: str, below: list[str], missing: Collection[str]) -> Verdict | Non
 
 
 def _may_be_names(rows: list[list[str]]) -> bool:
-    """Whether the first of these rows of numbers could be a header, such as 0,1,2 or 2023,2024."""
-    if _counts_up(rows[0]):
+    """Whether the first of these rows could be a header, such as 0,1,2 or country,2020,2024."""
+    if _is_series([cell for cell in rows[0] if cell and not is_word(cell)]):
         return True
-    odd = [_stands_out(top, below) for top, below in _columns(rows) if top]
+    odd = [_stands_out(top, below) for top, below in _columns(rows) if starts_as_number(top)]
     return 2 * sum(odd) > len(odd)
 
 
-def _counts_up(cells: list[str]) -> bool:
-    numbers = [int(cell) for cell in cells if cell.isdecimal() and len(cell) < 10]
-    enough = len(numbers) > 2 or (len(numbers) == 2 and (numbers[0] == 0 or numbers[0] > 1000))
-    return (
-        enough
-        and len(numbers) == sum(map(bool, cells))
-        and all(b == a + 1 for a, b in pairwise(numbers))
-    )
+def _is_series(cells: list[str]) -> bool:
+    """Whole numbers that count up, or years at even intervals. A mere pair says little."""
+    if len(cells) < 2 or not all(cell.isdecimal() and len(cell) < 10 for cell in cells):
+        return False
+    numbers = list(map(int, cells))
+    gaps = {later - earlier for earlier, later in pairwise(numbers)}
+    if gaps == {1}:
+        return len(numbers) > 2 or numbers[0] == 0 or numbers[0] > 1000
+    is_even = len(gaps) == 1 and gaps != {0}
+    return is_even and len(numbers) > 2 and all(map(_YEAR.fullmatch, cells))
 
 
 def _stands_out(top: str, below: list[str]) -> bool:
-    """A whole number over fractions, or one that lies ten ranges away from all the others."""
-    plain = re.compile(r"[-+]?\d+([.,]\d+)?([eE][-+]?\d+)?")
-    below = list(filter(plain.fullmatch, below))
-    if len(below) < 5 or not plain.fullmatch(top):
+    """The only year, a whole number over fractions, or one that is ten ranges from all the rest."""
+    below = list(filter(starts_as_number, below))
+    if _YEAR.match(top) and below and not any(map(_YEAR.match, below)):
+        return True
+    below = list(filter(_PLAIN.fullmatch, below))
+    if len(below) < 5 or not _PLAIN.fullmatch(top):
         return False
     if top.isdecimal() and not any(cell.lstrip("+-").isdecimal() for cell in below):
         return True
