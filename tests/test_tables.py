@@ -198,7 +198,7 @@ def test_doubt_gets_a_message_that_names_the_cause(text, columns, message):
         ("2024-01,2024-02", "5,2500", "3,900"),
         ("2023年,2024年", "5,2500", "3,900"),
         ("country,2020", "Peru,2500", "Chad,900"),
-        ("id,1,2,3", "a,2500,6,7", "b,900,9,1"),
+        ("id,7,8,9", "a,2500,6,7", "b,900,9,1"),
     ],
 )
 def test_a_header_of_years_or_numbers_is_not_taken_for_a_step(header, first, second):
