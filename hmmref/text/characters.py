@@ -9,7 +9,7 @@ import unicodedata
 from functools import cache
 from typing import Any
 
-from hmmref.text.spelling import Translation
+from hmmref.text.translation import Translation
 
 BREAK = " "  # the edge of a text, and whatever is a word by itself: spaces, an emoji
 FILLER = "\0"
@@ -56,12 +56,12 @@ def fold(character: str) -> str:
     return folded if len(folded) == 1 else character
 
 
-FOLDED = Translation(fold)
+_FOLDED = Translation(fold)
 
 
 def symbols(word: str, join_letters: bool) -> str:
     """The symbols of a word, without filler."""
-    return with_stand_ins(word, join_letters).replace(FILLER, "").translate(FOLDED)
+    return with_stand_ins(word, join_letters).replace(FILLER, "").translate(_FOLDED)
 
 
 def is_attached(character: str) -> bool:

@@ -64,12 +64,14 @@ class Context:
         usual = np.empty(len(sides.share))
         usual[cell] = np.append(_given(tag, before, count, n), _given(tag, after, count, n))
         seen_lift = sides.share / usual + np.repeat(sides.rest, np.diff(sides.first))
-        lifts = (NEIGHBOUR_POWER * np.log(lift) for lift in (seen_lift, sides.rest))
-        neighbours = sides.first, sides.column, *lifts
         self._lexicon = lexicon
         self._tables: tuple[Any, ...] = (
-            *lexicon.entries[:2],
-            *neighbours,
+            lexicon.entries.first,
+            lexicon.entries.column,
+            sides.first,
+            sides.column,
+            NEIGHBOUR_POWER * np.log(seen_lift),
+            NEIGHBOUR_POWER * np.log(sides.rest),
             prior,
             state_of,
             len(transition),
@@ -115,10 +117,12 @@ def _log_weights(
         return float(unseen_lift[2 * entry + side])
 
     for i in range(len(records)):
-        now, last, word, p = i % 2, 1 - i % 2, records[i, 3], probabilities[i]
+        now, last = i % 2, 1 - i % 2
+        word, p = records[i, 3], probabilities[i]
         least, plausible = 0.0, 0
         for t in range(n):
-            least, entries[now, t] = max(least, NEGLIGIBLE * p[t]), -1
+            least = max(least, NEGLIGIBLE * p[t])
+            entries[now, t] = -1
         for t in range(n):
             plausible += p[t] >= least
         if plausible > MOST_CANDIDATES:

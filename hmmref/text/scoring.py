@@ -105,7 +105,8 @@ def score_segmentation(
             raise InvalidObservation("the two versions have different characters", sequence=number)
         spans = set(_spans(given))
         found = [span in spans for span in _spans(true)]
-        n_words, n_predicted = n_words + len(true), n_predicted + len(given)
+        n_words += len(true)
+        n_predicted += len(given)
         correct += sum(found)
         if vocabulary is not None:
             unknown += [hit for word, hit in zip(true, found) if word not in vocabulary]

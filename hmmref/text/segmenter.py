@@ -26,7 +26,7 @@ from hmmref.text import characters
 from hmmref.text.characters import BREAK, FILLER
 from hmmref.text.checks import as_counts, as_list
 from hmmref.text.smoothing import divisor_and_rest, witten_bell
-from hmmref.text.spelling import Translation
+from hmmref.text.translation import Translation
 from hmmref.text.windows import best_path
 
 # Grouped by the earlier label, each of which has two possible successors.
@@ -98,10 +98,11 @@ class Segmenter(Immutable):
         attached = np.array([symbol != "" and characters.is_attached(symbol) for symbol in listed])
         aloof = np.isin(listed, ["0", "a", "A"] if join_letters else ["0"])
         self._set(
-            join_letters=join_letters, _numbers=Translation(partial(_number, known, join_letters))
+            join_letters=join_letters,
+            _counts={state: dict(table) for state, table in counts.items()},
+            _numbers=Translation(partial(_number, known, join_letters)),
+            _tables=_estimate(earlier, later, state, count, attached, aloof),
         )
-        self._set(_counts={state: dict(table) for state, table in counts.items()})
-        self._set(_tables=_estimate(earlier, later, state, count, attached, aloof))
 
     def __repr__(self) -> str:
         return f"<Segmenter: {len(self._tables[1])} pairs of characters>"
@@ -119,8 +120,9 @@ class Segmenter(Immutable):
         """
         words = _running_text(sentences)
         frequency = Counter(words)
-        sizes = [(word.lower() != word.upper(), len(word) * n) for word, n in frequency.items()]
-        join_letters = sum(size if cased else -size for cased, size in sizes) < frequency[BREAK]
+        sizes = {word: len(word) * n for word, n in frequency.items() if word != BREAK}
+        letters = sum(size for word, size in sizes.items() if word.lower() != word.upper())
+        join_letters = 2 * letters <= sum(sizes.values())
         spelled = {word: characters.symbols(word, join_letters) for word in frequency}
         labelled = {word: _labels(symbols) for word, symbols in spelled.items()}
         text, labels = ("".join(map(table.__getitem__, words)) for table in (spelled, labelled))

@@ -1,24 +1,14 @@
 """What the spelling of a word says about it, in any script."""
 
 import unicodedata
-from collections.abc import Callable
 from itertools import accumulate
+
+from hmmref.text.translation import Translation
 
 LONGEST_SUFFIX = 6
 LONGEST_PREFIX = 3
 
 _KIND_OF_CATEGORY = {"Lu": "X", "Ll": "x", "L": "c", "M": "", "S": "$"}
-
-
-class Translation(dict[int, str]):
-    """A table for ``str.translate`` that works out each character the first time it is met."""
-
-    def __init__(self, rule: Callable[[str], str]) -> None:
-        self.rule = rule
-
-    def __missing__(self, code: int) -> str:
-        self[code] = self.rule(chr(code))
-        return self[code]
 
 
 def _plain(character: str) -> str:

@@ -62,9 +62,13 @@ class Tagger(Immutable):
         middle = _numbers(tag, names)
         lexicon = Lexicon(words, _numbers(word, words), middle, count, len(names))
         context = Context(lexicon, _numbers(before, names), middle, _numbers(after, names), count)
-        self._set(tags=tuple(tags), vocabulary=frozenset(words), _counts=dict(counts))
         self._set(
-            _lexicon=lexicon, _context=context, _names=np.array(names, object)[context.tag_of]
+            tags=tuple(tags),
+            vocabulary=frozenset(words),
+            _counts=dict(counts),
+            _lexicon=lexicon,
+            _context=context,
+            _names=np.array(names, object)[context.tag_of],
         )
 
     def __repr__(self) -> str:
@@ -125,4 +129,5 @@ class Tagger(Immutable):
 
 
 def _numbers(items: Iterable[Any], names: list[Any]) -> Indices:
-    return np.fromiter(map({name: i for i, name in enumerate(names)}.__getitem__, items), np.intp)
+    number = {name: i for i, name in enumerate(names)}
+    return np.fromiter(map(number.__getitem__, items), np.intp)

@@ -71,6 +71,14 @@ def test_any_words_can_be_trained_on(words):
     assert "".join(Segmenter.train([words, ["书"]]).segment(AWKWARD)) == AWKWARD
 
 
+@pytest.mark.parametrize(
+    ("sentences", "joined"),
+    [([["a", "b"], ["c", "d"]], False), ([["猫", "ok"]], False), ([["小猫", "ok"]], True)],
+)
+def test_letters_are_joined_unless_they_are_most_of_the_corpus(sentences, joined):
+    assert Segmenter.train(sentences).join_letters is joined
+
+
 def test_windows_give_the_same_words_as_one_pass(segmenter, monkeypatch):
     text = "".join(np.random.default_rng(0).choice(list("我喜欢图书馆看猫龘"), 5000))
     whole = segmenter.segment(text)
