@@ -56,10 +56,8 @@ def read_model(trans: Source, emit: Source, prior: Source, encoding: str | None 
         raise invalid(emit, f"{size} is over the limit of {MAX_CELLS:,} probabilities")
     start = np.array([starts[state].entries[state] if state in starts else 0.0 for state in states])
     _require_sum(prior, None, "the priors", start)
-    transition, emission = (
-        _table(trans, moves, states, states),
-        _table(emit, words, states, symbols),
-    )
+    transition = _table(trans, moves, states, states)
+    emission = _table(emit, words, states, symbols)
     return HMM(start, transition, Categorical(emission, symbols), states)
 
 
@@ -87,11 +85,12 @@ def _read_rows(
 
 
 def _entries(state: str, fields: list[str]) -> dict[str, float]:
+    if not fields:
+        raise _unexpected("key:value …", state)
     entries = {}
-    for field in fields or [state]:
-        match = _ENTRY.fullmatch(field)
-        if not match or not fields:
-            raise ValueError(f"expected STATE key:value …, but found {field!r:.60}; {_ORDER}")
+    for field in fields:
+        if not (match := _ENTRY.fullmatch(field)):
+            raise _unexpected("key:value …", field)
         key, value = match.groups()
         if key in entries:
             raise ValueError(f"the key {key!r:.60} appears twice")
@@ -101,9 +100,12 @@ def _entries(state: str, fields: list[str]) -> dict[str, float]:
 
 def _prior_entry(state: str, fields: list[str]) -> dict[str, float]:
     if len(fields) != 1 or ":" in fields[0]:
-        found = " ".join([state, *fields[:2]])
-        raise ValueError(f"expected STATE value, but found {found!r:.60}; {_ORDER}")
+        raise _unexpected("value", " ".join([state, *fields[:2]]))
     return {state: _probability(state, fields[0])}
+
+
+def _unexpected(expected: str, found: str) -> ValueError:
+    return ValueError(f"expected STATE {expected}, but found {found!r:.60}; {_ORDER}")
 
 
 def _probability(key: str, text: str) -> float:
@@ -130,7 +132,7 @@ def _require_rows(
 
 
 def _table(source: Source, rows: dict[str, Row], states: list[str], keys: list[str]) -> Floats:
-    column = dict(zip(keys, range(len(keys))))
+    column = {key: k for k, key in enumerate(keys)}
     table = np.zeros((len(states), len(keys)))
     for values, state in zip(table, states):
         entries = rows[state].entries

@@ -45,7 +45,7 @@ def parse_fasta(source: Source, text: str) -> list[Record]:
     line = before.count("\n") + 1
     for header, body in zip(parts[::2], parts[1::2]):
         name = (header.split() or [f"sequence{len(records) + 1}"])[0]
-        bases = _canonical(body)
+        bases = "".join(body.split()).translate(_CANONICAL)
         if bad := _NOT_A_BASE.search(bases):
             offset = body.count("\n", 0, body.index(bad[0]))
             cause = f"{bad[0]!r} is not a base; only DNA and RNA are read"
@@ -58,7 +58,3 @@ def parse_fasta(source: Source, text: str) -> list[Record]:
         records[name] = Record(name, line, bases)
         line += body.count("\n")
     return list(records.values())
-
-
-def _canonical(body: str) -> str:
-    return "".join(body.split()).translate(_CANONICAL)
