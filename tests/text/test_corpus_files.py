@@ -118,6 +118,7 @@ def test_gbk():
         (read_tagged, "a\tX\nb\tY\nc\nd\tX\n", "line 3: expected a word and its tag"),
         (read_tagged, "My corpus\na\tX\nb\tY\nc\tX\n", "line 1: expected a word and its tag"),
         (read_tagged, "A\ta\nB\tb\nC\tc\nD\td\nA\te\n", "--column 1"),
+        (read_tagged, "B\tNew\nI\tYork\nO\tis\nO\tbig\n", "--column 1"),
         (read_tagged, "He PRP B-NP\nran VBD B-VP\n", "--column"),
         (read_tagged, conllu() + "6\tcut\toff\n", "line 18: expected the 10 fields"),
         (read_tagged, conllu_row(1, "a"), "line 1: 'a' has no tag"),

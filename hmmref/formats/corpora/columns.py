@@ -110,4 +110,4 @@ def _tags_come_first(rows: list[list[str]]) -> bool:
     left, right = ({row[k] for row in rows if row} for k in (0, 1))
     in_capitals = all(map(str.isupper, left)) and not all(map(str.isupper, right))
     threshold = len(left) if in_capitals else 3 * len(left)
-    return len(right) > threshold > 3
+    return len(left) > 1 and len(right) > threshold
