@@ -54,6 +54,8 @@ class HMM(Immutable):
     n_states: int
     _states: Alphabet
     _chain: engine.Chain
+    #: Which columns of a file the vectors came from, for the command line to check.
+    _columns: tuple[str, ...] = ()
 
     def __init__(
         self,

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from hmmref import HMM, Categorical, Gaussian, Poisson, load, save
+from hmmref import HMM, Categorical, Gaussian, Poisson, baum_welch, load, save
 from hmmref.cli import main
 
 DYNAMICS = [0.6, 0.4], [[0.9, 0.1], [0.2, 0.8]]
@@ -147,6 +147,17 @@ def test_a_model_keeps_its_columns_through_load_and_save():
     save(load("model"), "copy")
     assert Path("copy").read_bytes() == Path("model").read_bytes()
     assert "in that order" in run("decode data.csv copy -c count -c flow", status=1)
+
+
+def test_a_model_keeps_its_columns_through_more_learning():
+    run("fit data.csv -n 2 -c flow -c count -o model --restarts 1")
+    model = load("model")
+    save(baum_welch(model, model.sample(200, rng=0)[1], 1).model, "better")
+    assert "in that order" in run("decode data.csv better -c count -c flow", status=1)
+
+
+def test_dna_has_no_time_column():
+    assert "--time needs --column" in run("fit dna.fa -n 2 --time year", status=2)
 
 
 def test_a_model_of_vectors_that_names_no_columns_gets_a_warning():

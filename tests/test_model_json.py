@@ -13,7 +13,7 @@ from small_models import PI, A, B, Exact, example
 
 from hmmref import HMM, Categorical, InvalidFile, InvalidModel, MarkovChain, load, save
 from hmmref.formats import files
-from hmmref.formats.model_json import COLUMNS, EMISSIONS, MODELS
+from hmmref.formats.model_json import EMISSIONS, MODELS
 
 VERSION_1 = Path(__file__).parent / "fixtures/version-1"
 SAVED = (VERSION_1 / "categorical.json").read_text("utf-8")
@@ -48,7 +48,7 @@ def test_version_1_emissions_keep_their_meaning(name, value, density):
 
 def test_version_1_column_names_keep_their_meaning(path):
     model = load(VERSION_1 / "columns.json")
-    assert COLUMNS[model] == ["flow", "雨量"]
+    assert model._columns == ("flow", "雨量")
     save(model, path)
     assert path.read_text("utf-8") == (VERSION_1 / "columns.json").read_text("utf-8")
 

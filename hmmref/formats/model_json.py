@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -40,10 +39,6 @@ EMISSIONS = {
 # Every other field, "emission" apart, is an array of numbers.
 NAME_LISTS, NAMES = {"states", "symbols"}, {"unknown"}
 
-#: The names of the table columns that an HMM's coordinates came from. They are no part of the
-#: model, but stay with it from ``load`` to ``save``, so that ``hmmref decode`` can check them.
-COLUMNS: WeakKeyDictionary[HMM, list[str]] = WeakKeyDictionary()
-
 
 def save(model: Model, path: FilePath) -> None:
     """Write ``model`` to a JSON file. If that fails, a file already there is left as it was.
@@ -55,8 +50,8 @@ def save(model: Model, path: FilePath) -> None:
         fields = text_json.describe(model)
     else:
         fields = _describe(model, MODELS)
-    if isinstance(model, HMM) and model in COLUMNS:
-        fields = {"columns": COLUMNS[model]} | fields
+    if isinstance(model, HMM) and model._columns:
+        fields = {"columns": list(model._columns)} | fields
     write_document(path, fields.pop("kind"), fields)
 
 
@@ -85,8 +80,7 @@ def _build_hmm(fields: Fields) -> HMM:
     are_names = isinstance(columns, list) and all(isinstance(name, str) for name in columns)
     if not are_names or model.emission.shape != (len(columns),):
         raise InvalidModel("columns must list a name for each coordinate of the emission's vectors")
-    COLUMNS[model] = columns
-    return model
+    return model._replaced(_columns=tuple(columns))
 
 
 def _describe(thing: object, kinds: dict[str, Kind]) -> Fields:

@@ -1,12 +1,4 @@
-"""Word segmentation for text without spaces, such as Chinese (chapter 12).
-
-Each character has a label: it Begins a word, is in the Middle, Ends it, or is a Single. With c, s
-for a character and its label, and c', s' for those before, a step has the probability
-
-    P(s | c', s') × P(c | c', s', s).
-
-Both factors depend on two labels, so the engine's states are the eight pairs that can occur.
-"""
+"""Word segmentation for text without spaces, such as Chinese (chapter 12)."""
 
 import unicodedata
 from collections import Counter
@@ -16,32 +8,26 @@ from itertools import chain, pairwise
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from hmmref import engine
-from hmmref.distributions import Floats, Immutable, Indices
+from hmmref.distributions import Floats, Immutable
 from hmmref.engine import backend
 from hmmref.errors import InvalidModel, InvalidObservation
 from hmmref.text import characters
 from hmmref.text.characters import BREAK, FILLER
 from hmmref.text.checks import as_counts, as_list
-from hmmref.text.smoothing import divisor_and_rest, witten_bell
+from hmmref.text.pairs import (
+    BREAK_NUMBER,
+    CHAIN,
+    OPENS,
+    STATES,
+    UNKNOWN_NUMBER,
+    Codes,
+    Tables,
+    estimate,
+    log_weights,
+)
 from hmmref.text.translation import Translation
 from hmmref.text.windows import best_path
-
-# Grouped by the earlier label, each of which has two possible successors.
-STATES = ("BM", "BE", "MM", "ME", "EB", "ES", "SB", "SS")
-CAUTION = 1.5
-
-_OPENS = np.array([state[1] in "BS" for state in STATES])
-_FOLLOWS = np.array([[old[1] == new[0] for new in STATES] for old in STATES], float)
-_CHAIN = engine.Chain(_FOLLOWS[-1], _FOLLOWS)
-# Symbols are numbered with these first; the filler, number 0, never reaches the engine.
-_BREAK, _UNKNOWN = 1, 2
-_LAST_RESORT = -1e4
-
-Codes = NDArray[np.uint32]
-Marks = NDArray[np.bool_]
 
 
 def bmes(words: Iterable[str]) -> str:
@@ -76,7 +62,7 @@ class Segmenter(Immutable):
     join_letters: bool
     _counts: dict[str, dict[str, int]]
     _numbers: Translation
-    _tables: tuple[Indices, Indices, Floats, Floats, Floats]
+    _tables: Tables
 
     def __init__(self, counts: Mapping[str, Mapping[str, int]], join_letters: bool = True) -> None:
         if not isinstance(counts, Mapping) or not all(
@@ -101,7 +87,7 @@ class Segmenter(Immutable):
             join_letters=join_letters,
             _counts={state: dict(table) for state, table in counts.items()},
             _numbers=Translation(partial(_number, known, join_letters)),
-            _tables=_estimate(earlier, later, state, count, attached, aloof),
+            _tables=estimate(earlier, later, state, count, attached, aloof),
         )
 
     def __repr__(self) -> str:
@@ -138,15 +124,15 @@ class Segmenter(Immutable):
         numbered = characters.with_stand_ins(text, self.join_letters).translate(self._numbers)
         # Nothing comes before the first character for it to attach to.
         if numbered.startswith(FILLER):
-            numbered = chr(_BREAK) + numbered[1:]
-        symbols = _codes(numbered + chr(_BREAK))
+            numbered = chr(BREAK_NUMBER) + numbered[1:]
+        symbols = _codes(numbered + chr(BREAK_NUMBER))
         places = symbols.nonzero()[0]
-        path = best_path(_CHAIN, symbols[places], self._log_weights)
-        cuts = places[_OPENS[path]].tolist()
+        path = best_path(CHAIN, symbols[places], self._log_weights)
+        cuts = places[OPENS[path]].tolist()
         return [text[first:last] for first, last in pairwise(cuts)]
 
     def _log_weights(self, symbols: Codes) -> Floats:
-        return backend().prepared(_log_weights)(symbols, *self._tables)
+        return backend().prepared(log_weights)(symbols, *self._tables)
 
 
 def _running_text(sentences: Iterable[Iterable[str]]) -> list[str]:
@@ -182,64 +168,8 @@ def _number(known: dict[str, str], join_letters: bool, character: str) -> str:
     writing = category in ("Lo", "Lm", "Nl", "Cn", "Co") or (
         category[0] == "L" and not join_letters
     )
-    return chr(_UNKNOWN if writing else _BREAK)
+    return chr(UNKNOWN_NUMBER if writing else BREAK_NUMBER)
 
 
 def _codes(text: str) -> Codes:
     return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
-
-
-def _estimate(
-    earlier: Indices, later: Indices, state: Indices, count: Floats, attached: Marks, aloof: Marks
-) -> tuple[Indices, Indices, Floats, Floats, Floats]:
-    """The tables of ``_log_weights``.
-
-    An ``attached`` symbol starts no word, and an ``aloof`` one joins a neighbour only if the corpus
-    has that very pair in a word. Those are penalties and not zeros, so that a path always exists.
-    """
-    n_symbols = len(attached)
-
-    def by_state(rows: Indices, n_rows: int, weights: Floats | None = None) -> Floats:
-        sums = np.bincount(rows * len(STATES) + state, weights, n_rows * len(STATES))
-        return sums.reshape(n_rows, -1).astype(float)
-
-    # P(s | c', s'), backing off to P(s | s').
-    seen = by_state(earlier, n_symbols, count)
-    usual = witten_bell(seen.sum(axis=0).reshape(4, 2), np.full(2, 0.5))
-    moves = witten_bell(seen.reshape(-1, 4, 2), usual).reshape(seen.shape)
-
-    # P(c | s', s), backing off to P(c | s) and P(c). It matters only after an unfamiliar c', so it
-    # counts the different characters that c has followed, as Kneser and Ney do.
-    novelty = by_state(later, n_symbols).T
-    same_label = np.array([[one[1] == other[1] for other in STATES] for one in STATES])
-    anywhere = (novelty.sum(axis=0) + 1) / (novelty.sum() + n_symbols)
-    emitted = witten_bell(novelty, witten_bell(same_label @ novelty, anywhere)).T
-
-    divisor, rest = divisor_and_rest(seen, by_state(earlier, n_symbols), CAUTION)
-    keys, pair = np.unique(earlier * n_symbols + later, return_inverse=True)
-    left, right = np.divmod(keys, n_symbols)
-    together = by_state(pair, len(keys), count)
-    familiar = np.log(moves[left] * (together / divisor[left] + rest[left] * emitted[right]))
-
-    rules = _LAST_RESORT * np.outer(attached, _OPENS)
-    rules[_BREAK] = [0 if name[1] == "S" else -np.inf for name in STATES]
-    apart = _LAST_RESORT / 2 * np.outer(aloof, ~_OPENS)
-    familiar += rules[right] + (apart[left] + apart[right]) * (together @ ~_OPENS == 0)[:, None]
-    first = np.searchsorted(left, np.arange(n_symbols + 1))
-    return first, right, familiar, np.log(moves * rest) + apart, np.log(emitted) + rules + apart
-
-
-def _log_weights(
-    symbols: Codes, first: Indices, right: Indices, familiar: Floats, leave: Floats, arrive: Floats
-) -> Floats:
-    """A seen pair has its own row. Any other is the sum of a row for each of its two symbols."""
-    out = np.empty((len(symbols), familiar.shape[1]))
-    earlier = _BREAK
-    for t in range(len(symbols)):
-        later, low, high = int(symbols[t]), first[earlier], first[earlier + 1]
-        k = low + np.searchsorted(right[low:high], later)
-        found = k < high and right[k] == later
-        for j in range(out.shape[1]):
-            out[t, j] = familiar[k, j] if found else leave[earlier, j] + arrive[later, j]
-        earlier = later
-    return out

@@ -13,7 +13,7 @@ from hmmref.cli.series.picture import check_plot, draw, plot_option
 from hmmref.cli.series.report import report
 from hmmref.emissions import Categorical, Emission, Gaussian, GaussianMixture, Poisson
 from hmmref.formats.files import Source, invalid
-from hmmref.formats.model_json import COLUMNS, load_hmm, save
+from hmmref.formats.model_json import load_hmm, save
 
 KINDS: dict[str, type[Emission]] = {
     "gaussian": Gaussian,
@@ -74,9 +74,7 @@ def fit(
             data.batch, states, kind, restarts, seed, max_iter=max_iter, pseudocount=pseudocount
         )
     if output is not None:
-        if data.coordinates:
-            COLUMNS[result.model] = list(data.coordinates)
-        save(result.model, output)
+        save(result.model._replaced(_columns=tuple(data.coordinates)), output)
     if plot is not None:
         draw(result.model, data, plot)
     print_lines(report(result, data.description))
@@ -95,7 +93,7 @@ def decode(model_file: Source, plot: str | None, **reading: Any) -> None:
     model = load_hmm(model_file)
     check_plot(plot, model.n_states)
     data = read_data(model.emission, **reading)
-    _check_order(data, COLUMNS.get(model, []))
+    _check_order(data, model._columns)
     check_size(data.source, len(data.batch.items), model.n_states)
     with data.locating_faults():
         if plot is not None:
@@ -103,7 +101,7 @@ def decode(model_file: Source, plot: str | None, **reading: Any) -> None:
         print_lines(data.decoded(model))
 
 
-def _check_order(data: Data, fitted: list[str]) -> None:
+def _check_order(data: Data, fitted: tuple[str, ...]) -> None:
     """Columns in another order than the model's would give wrong states, and no sign of it."""
     given, expected = ([name.casefold() for name in names] for names in (data.coordinates, fitted))
     if given == expected:

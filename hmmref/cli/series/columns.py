@@ -36,8 +36,6 @@ class Columns(Data):
     ) -> None:
         self.source, self.timed = source, time is not None
         self.numeric = emission is not Categorical and not isinstance(emission, Categorical)
-        if time is not None and not columns:
-            raise click.UsageError("--time needs --column")
         self.table = table = parse_table(source, text, columns, layout, self.numeric, time)
         self.names = table.names[:-1] if self.timed else table.names
         if table.has_header and len(self.names) > 1:

@@ -26,6 +26,8 @@ def read_data(
 ) -> Data:
     """``file`` as DNA, if it looks like that and no column is asked for; or else as CSV."""
     text = read_text(file, encoding)
+    if time is not None and not column:
+        raise click.UsageError("--time needs --column")
     if not column and (is_fasta(text) or is_other_dna(text)):
         return Bases(file, text, emission)
     return Columns(file, text, column, time, Layout(**layout), emission)
