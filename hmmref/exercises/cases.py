@@ -64,6 +64,13 @@ class Case(NamedTuple):
     def is_long(self) -> bool:
         return len(self.arguments.get("obs", ())) in LONG
 
+    @property
+    def max_turns(self) -> int:
+        """How many turns a solution's loops may make. Small inputs get few, so as to stop soon."""
+        N, T = len(self.arguments.get("pi", ())), len(self.arguments.get("obs", ()))
+        slowest = (T * N * N) * N**T * T  # for each cell of ξ, every step of every path
+        return min(10_000 + 4 * slowest, 10_000_000)
+
 
 @cache
 def cases(exercise: str) -> list[Case]:

@@ -4,7 +4,6 @@ import ast
 import inspect
 import io
 import textwrap
-import traceback
 import warnings
 from collections.abc import Callable
 from contextlib import redirect_stdout
@@ -12,7 +11,6 @@ from copy import deepcopy
 from dataclasses import dataclass
 from functools import partial
 from html import escape
-from pathlib import PurePath
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,10 +27,10 @@ from hmmref.exercises.answers import (
 from hmmref.exercises.cases import LONG, PARTS, Case, Parts, cases
 from hmmref.exercises.mistakes import KNOWN
 from hmmref.exercises.phrases import MISTAKES, PHRASES, RETURNS
+from hmmref.exercises.running import Unfinished, place, run
 from hmmref.plot.language import Say, translator
 
 NAMES = tuple(PARTS)
-LIBRARIES = PurePath(np.__file__).parent, PurePath(__file__).parents[1]
 
 
 @dataclass(frozen=True, repr=False)
@@ -90,7 +88,8 @@ def check(name: str, function: Callable[..., Any], language: str = "en") -> Repo
     -------
     Report
         A failure shows the simplest failing input and the first wrong cell. It names a mistake
-        only if that mistake accounts for the answers to all the inputs.
+        only if that mistake accounts for the answers to all the inputs. An endless loop is
+        stopped after a number of turns, however long they take, and reported.
     """
     if name not in NAMES:
         raise ValueError(f"name must be one of {', '.join(NAMES)}, not {name!r}")
@@ -98,13 +97,22 @@ def check(name: str, function: Callable[..., Any], language: str = "en") -> Repo
         raise TypeError(f'pass the function itself, without calling it: check("{name}", {name})')
     say = translator(PHRASES | MISTAKES | RETURNS, language)
     with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
-        attempts = [_attempt(function, case) for case in cases(name)]
+        attempts = []
+        for case in cases(name):
+            attempts.append(_attempt(function, case))
+            if isinstance(attempts[-1].error, Unfinished):
+                attempts = attempts[-1:]  # it is the first thing to mend, and slow to meet again
+                break
         failure = next((attempt for attempt in attempts if attempt.failed), None)
         if failure is None:
             parts = say("comma").join(part for part in PARTS[name] if part in attempts[0].answer)
             return Report(True, say("passed", name=name, parts=parts, tried=len(attempts)))
         if (blank := _blank(function, failure.error)) is not None:
             return Report(False, say("blank", name=name, line=blank).rstrip(), "blank")
+        if isinstance(failure.error, Unfinished):
+            given = "\n".join(_arguments(failure.case))
+            message = say("unfinished", name=name, given=given, line=place(failure.error))
+            return Report(False, message.rstrip(), "unfinished")
         mistake = _diagnose(function, attempts, failure)
         lines = [say("failed", name=name)]
         if mistake:
@@ -119,8 +127,8 @@ def _attempt(function: Callable[..., Any], case: Case) -> Attempt:
     arguments = deepcopy(case.arguments)
     try:
         with redirect_stdout(io.StringIO()):
-            answer = read(case, function(*arguments.values()))
-    except (Exception, SystemExit) as error:
+            answer = run(lambda: read(case, function(*arguments.values())), case.max_turns)
+    except (Exception, SystemExit, Unfinished) as error:
         return Attempt(case, {}, error, [])
     changed = [
         name for name in arguments if _plain(arguments[name]) != _plain(case.arguments[name])
@@ -145,7 +153,7 @@ def _blank(function: Callable[..., Any], error: BaseException | None) -> str | N
         return source.splitlines()[min(node.lineno for node in dots) - 1].strip()
     # The blank may be in another function, which this one calls.
     if error and "ellipsis" in f"{error} {vars(error)}".lower():
-        return _place(error) or "..."
+        return place(error) or "..."
     return None
 
 
@@ -180,20 +188,13 @@ def _arguments(case: Case) -> list[str]:
     return lines
 
 
-def _place(error: BaseException) -> str:
-    """The innermost line of the solution's own code that the error passed through."""
-    frames = traceback.extract_tb(error.__traceback__)[1:]
-    own = [f for f in frames if not any(map(PurePath(f.filename).is_relative_to, LIBRARIES))]
-    return (own[-1].line or "") if own else ""
-
-
 def _evidence(attempt: Attempt, say: Say) -> list[str]:
     case, answer, error, changed = attempt
     if isinstance(error, Unreadable):
         return [say(error.phrase, **error.fields), say("returns", form=say(case.exercise))]
     if error:
         raised = say("raised", error=f"{type(error).__name__}: {error}")
-        return [raised, *([f"    {line}"] if (line := _place(error)) else [])]
+        return [raised, *([f"    {line}"] if (line := place(error)) else [])]
     if changed:
         return [say("changed", names=say("comma").join(changed))]
     # A wrong δ is the cause of a wrong path, so it is the better place to look.

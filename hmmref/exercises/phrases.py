@@ -13,6 +13,14 @@ PHRASES: Phrases = {
         "✗ {name} still has a blank. Replace the ... and run the cell again:\n    {line}",
         "✗ {name} 还有空没填。请把 ... 换成你的代码，再运行一次：\n    {line}",
     ),
+    "unfinished": (
+        "✗ {name} did not finish on this input:\n{given}\n\n"
+        "Does each while loop change what its condition tests? The checker stopped it here:\n"
+        "    {line}",
+        "✗ {name} 在这组输入上没能运行结束：\n{given}\n\n"
+        "是不是有死循环？请检查每个 while 的条件是否终会不成立。检查器在这一行中止了它：\n"
+        "    {line}",
+    ),
     "likely": ("Likely mistake: {mistake}", "可能的错误：{mistake}"),
     "unknown": (
         "This matches no single mistake that the checker knows. Work that input by hand, and "

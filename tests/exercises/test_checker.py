@@ -1,5 +1,6 @@
 """The checker accepts every right answer, and names a mistake only when it is the one made."""
 
+import itertools
 import re
 import subprocess
 import sys
@@ -141,6 +142,86 @@ def test_an_exception_is_reported_with_its_line_and_nothing_is_printed(capsys):
     assert "SystemExit" in check("forward", lambda *_: sys.exit()).message
     assert "positional argument" in check("forward", lambda obs: obs).message
     assert capsys.readouterr() == ("", "")
+
+
+def test_an_exception_inside_a_library_is_reported_with_the_line_that_called_it():
+    def joint(pi, A, B, obs, path):
+        return Fraction(1, 0)
+
+    assert check("joint", joint).message.endswith("return Fraction(1, 0)")
+
+
+def endless_backtracking(pi, A, B, obs):
+    best = textbook.viterbi(pi, A, B, obs)
+    path, t = [best.path[-1]], len(obs) - 1
+    while t > 0:
+        path = [best.psi[t, path[0]], *path]
+    return path
+
+
+@pytest.mark.parametrize(("language", "words"), [("en", "did not finish"), ("zh", "没能运行结束")])
+def test_an_endless_loop_is_reported_with_its_input_and_line(language, words):
+    report = check("viterbi", endless_backtracking, language)
+    assert not report.passed and report.mistake == "unfinished"
+    assert words in report.message and "obs = np.array([0, 2])" in report.message
+    assert report.message.endswith(("while t > 0:", "*path]"))
+
+
+@pytest.mark.parametrize("name", ["forward", "log_sum_exp", "count"])
+@pytest.mark.parametrize(
+    "body",
+    [
+        "while True: pass",
+        "return (0 for _ in iter(int, 1))",
+        "while True:\n  try:\n   while True: pass\n  except Exception: pass",
+        "while given:\n  try:\n   given[9]\n  except:\n   continue",
+        "def helper():\n  while given: pass\n helper()",
+    ],
+)
+def test_other_endless_loops(name, body):
+    assert check(name, solution(name, f"def {name}(*given):\n {body}")).mistake == "unfinished"
+
+
+def test_an_endless_loop_is_reported_before_a_wrong_answer_but_after_a_blank():
+    def unfilled(pi, A, B, obs):
+        while ...:
+            pass
+
+    assert check("viterbi", unfilled).mistake == "blank"
+    assert check("viterbi", lambda *a: endless_backtracking(*a)[0] + 1).mistake == "unfinished"
+
+
+def test_a_slow_but_right_solution_passes():
+    def posteriors(pi, A, B, obs):
+        pi, A, B, obs = (table.tolist() for table in (pi, A, B, obs))
+        gamma = np.zeros((len(obs), len(pi)))
+        for t, j in np.ndindex(gamma.shape):
+            for path in itertools.product(range(len(pi)), repeat=len(obs)):
+                p = pi[path[0]] * B[path[0]][obs[0]]
+                for n in range(1, len(obs)):
+                    p *= A[path[n - 1]][path[n]] * B[path[n]][obs[n]]
+                gamma[t, j] += p * (path[t] == j)
+        return gamma / gamma[0].sum()
+
+    assert check("posteriors", posteriors)
+
+
+@pytest.mark.parametrize("function", [textbook.viterbi, endless_backtracking, lambda *_: 1 / 0])
+def test_a_tracer_is_left_running(function):
+    called = []
+
+    def tracer(frame, event, argument):
+        called.append(frame.f_code.co_name)
+
+    before = sys.gettrace()
+    sys.settrace(tracer)
+    try:
+        check("viterbi", function)
+        after = sys.gettrace()
+        then("joint", float)
+    finally:
+        sys.settrace(before)
+    assert after is tracer and called[-1] == "then"
 
 
 def test_a_blank_is_told_from_an_index():
