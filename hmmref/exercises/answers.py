@@ -30,11 +30,11 @@ def read(case: Case, returned: Any) -> Parts:
     items = _items(returned, names)
     parts: Parts = {}
     for name, right in case.right.items():
-        fitted = [_fit(name, item, right.shape) for item in items]
-        position = next((n for n, item in enumerate(fitted) if item is not None), None)
-        if position is not None and (table := fitted[position]) is not None:
-            parts[name] = table
-            del items[position]
+        for position, item in enumerate(items):
+            if (table := _fit(name, item, right.shape)) is not None:
+                parts[name] = table
+                del items[position]
+                break
     for name in names:
         shape = case.right[name].shape
         # Beside a path or γ there may be other tables, but nothing else has three axes.

@@ -214,11 +214,13 @@ def _describe(attempt: Attempt, difference: Difference, say: Say) -> str:
         return say("cell" if cell else "value", cell=label, **values)
     scores = [log_score(case, path) for path in (found, right)]
     logs = case.exercise == "log_viterbi"
-    shown = [f"{'log ' * logs}P(O, Q) = {s if logs else np.exp(s):.6g}" for s in scores]
+    shown = [f"log P(O, Q) = {s:.6g}" if logs else f"P(O, Q) = {np.exp(s):.6g}" for s in scores]
     if np.isnan(scores[0]):
         shown[0] = say("not states", last=len(case.arguments["pi"]) - 1)
-    yours, best = (
-        f"[{', '.join(f'{q:g}' for q in path[:12])}{', …' * (len(path) > 12)}]  {score}"
-        for path, score in zip((found, right), shown)
-    )
+    yours, best = f"{_opening(found)}  {shown[0]}", f"{_opening(right)}  {shown[1]}"
     return say("paths", yours=yours, best=best, step=cell[0])
+
+
+def _opening(path: Any) -> str:
+    states = ", ".join(f"{state:g}" for state in path[:12])
+    return f"[{states}, …]" if len(path) > 12 else f"[{states}]"
