@@ -94,7 +94,7 @@ def test_left_to_right_models_stand_in_a_row_without_their_zeros():
 )
 def test_a_path_is_crossed_wherever_it_is_impossible(path, crosses):
     ax = plot.trellis(MODEL, OBS, paths={"path": path})
-    drawn = sum(len(line.get_xdata()) - 1 for line in ax.lines if line.get_gid() == "impossible")
+    drawn = sum(len(line.get_xdata()) - 1 for line in ax.lines if line.get_marker() == "X")
     assert drawn == crosses
     assert ("probability 0" in texts(ax)) == bool(crosses)
 

@@ -13,10 +13,9 @@ from numpy.typing import ArrayLike
 
 from hmmref.distributions import Floats
 from hmmref.plot.canvas import extent
-from hmmref.plot.graphs import DASHES, state_indices
-from hmmref.plot.labels import COLORS, color, names_or_indices, number, wrap
+from hmmref.plot.labels import COLORS, color, names_or_indices, number, state_indices, wrap
 from hmmref.plot.language import say
-from hmmref.plot.style import INK, axes, plain, styled, tint
+from hmmref.plot.style import DASHES, INK, axes, plain, styled, tint
 
 MAX_BINS, MAX_BANDS, MAX_NAMED = 1000, 16, 40
 HATCHES = ["", "//", "..", "\\\\", "xx", "--", "||"]
@@ -73,8 +72,9 @@ def posterior_bands(
         raise ValueError("each row of probabilities must sum to 1; is the table transposed?")
     steps, count = table.shape
     names = names_or_indices(states, count, "states")
-    given = path if isinstance(path, Mapping) else {} if path is None else {say("path"): path}
-    strips = {label: state_indices(route, count, label) for label, route in given.items()}
+    if not isinstance(path, Mapping):
+        path = {} if path is None else {say("path"): path}
+    strips = {label: state_indices(route, count, label) for label, route in path.items()}
     seen = None if observations is None else list(observations)
     positions = np.arange(1, steps + 1) if x is None else np.asarray(x)
     for what, sequence in [*strips.items(), ("observations", seen), ("x", positions)]:

@@ -1,7 +1,7 @@
 """Models unrolled over time: the graphical model and the trellis."""
 
 from collections.abc import Iterable, Mapping
-from itertools import cycle, product
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -10,14 +10,13 @@ from numpy.typing import ArrayLike, NDArray
 
 from hmmref.model import HMM
 from hmmref.plot.canvas import Canvas, arc, extent
-from hmmref.plot.labels import COLORS, color, number, wrap
+from hmmref.plot.labels import COLORS, color, number, state_indices, wrap
 from hmmref.plot.language import say
 from hmmref.plot.lattice import Lattice
-from hmmref.plot.style import FAINT, INK, MUTED, styled, tint
+from hmmref.plot.style import DASHES, FAINT, INK, MUTED, styled, tint
 
 MAX_LENGTH, MAX_STATES, MAX_STEPS = 12, 12, 40
 ALARM = COLORS[5]
-DASHES = ["-", (0, (2.6, 1.2)), (0, (1, 1)), (0, (4, 1, 1, 1))]
 PATH_COLORS = [INK, ALARM, COLORS[4], COLORS[3]]
 
 
@@ -118,17 +117,19 @@ def _check_count(items: Mapping[str, object], what: str) -> None:
 class _Legend:
     """Entries that flow from left to right below a drawing."""
 
+    SIZE = 12
+
     def __init__(self, canvas: Canvas, left: float, right: float, drop: float) -> None:
         self.canvas, self.left, self.right = canvas, left, right
         self.cursor = complex(left, canvas.bounds()[0].imag - drop)
 
-    def add(self, label: str, size: float = 12) -> complex:
+    def add(self, label: str) -> complex:
         """Write ``label``, and return the centre of the space for its sample."""
-        width = 0.55 + extent(str(label), size).real
+        width = 0.55 + extent(str(label), self.SIZE).real
         if self.cursor.real > self.left and self.cursor.real + width > self.right:
-            self.cursor = complex(self.left, self.cursor.imag - size / 42)
+            self.cursor = complex(self.left, self.cursor.imag - self.SIZE / 42)
         at, self.cursor = self.cursor, self.cursor + width + 0.25
-        self.canvas.text(at + 0.55, str(label), size, align="left")
+        self.canvas.text(at + 0.55, str(label), self.SIZE, align="left")
         return at + 0.22
 
 
@@ -220,7 +221,7 @@ def trellis(
 
     legend = _Legend(canvas, -half.real, max(3, nodes[-1, 0].real + half.real), drop=0.35)
     crosses = []
-    for index, ((label, route), ink) in enumerate(zip(routes.items(), cycle(PATH_COLORS))):
+    for index, ((label, route), ink) in enumerate(zip(routes.items(), PATH_COLORS)):
         # Paths that share an edge run side by side.
         visited = nodes[np.arange(len(route)), route] - 0.06j * (index - (len(routes) - 1) / 2)
         stroke = {"color": ink, "lw": 2.8, "ls": DASHES[index], "zorder": 1.5}
@@ -236,7 +237,7 @@ def trellis(
     if crosses:
         crosses.append(legend.add(say("impossible")))
         cross = {"marker": "X", "ms": 13, "mfc": ALARM, "mec": "white", "mew": 1.2}
-        canvas.line(crosses, ls="none", zorder=7, gid="impossible", **cross)
+        canvas.line(crosses, ls="none", zorder=7, **cross)
     return canvas.finish(ax)
 
 
@@ -244,13 +245,6 @@ def _table(table: NDArray[Any], shape: tuple[int, ...], what: str) -> NDArray[An
     if table.shape != shape:
         raise ValueError(f"{what} must be steps x states, {shape}, not {table.shape}")
     return table
-
-
-def state_indices(path: ArrayLike, n_states: int, label: str) -> NDArray[np.intp]:
-    indices = np.asarray(path)
-    if indices.ndim != 1 or not indices.size or not np.isin(indices, range(n_states)).all():
-        raise ValueError(f"{label!r} must be a sequence of state indices from 0 to {n_states - 1}")
-    return indices.astype(np.intp)
 
 
 def _impossible_points(

@@ -1,10 +1,13 @@
-"""How colours, names and numbers look, in matplotlib figures and in steppers alike."""
+"""The colours, names and numbers of states, in matplotlib figures and in steppers alike."""
 
 import math
 from collections.abc import Iterable
 from decimal import ROUND_HALF_UP, Context
 from fractions import Fraction
 from unicodedata import east_asian_width
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 #: Okabe and Ito's colour-blind safe palette. State i has ``COLORS[i]`` in every figure.
 COLORS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442", "#000000")
@@ -19,6 +22,13 @@ def names_or_indices(names: Iterable[object] | None, count: int, what: str) -> l
     if len(labels) != count:
         raise ValueError(f"{what} has {len(labels)} names, but {count} are needed")
     return labels
+
+
+def state_indices(path: ArrayLike, n_states: int, label: str) -> NDArray[np.intp]:
+    indices = np.asarray(path)
+    if indices.ndim != 1 or not indices.size or not np.isin(indices, range(n_states)).all():
+        raise ValueError(f"{label!r} must be a sequence of state indices from 0 to {n_states - 1}")
+    return indices.astype(np.intp)
 
 
 def columns(text: str) -> int:

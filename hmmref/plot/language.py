@@ -11,7 +11,6 @@ PHRASES = {
     "time": ("time step $t$", "时刻 $t$"),
     "observed": ("observed", "观测"),
     "hidden": ("hidden", "隐状态"),
-    "state": ("state", "状态"),
     "probability": ("probability", "概率"),
     "path": ("path", "路径"),
     "start": ("start", "开始"),
@@ -80,10 +79,11 @@ PHRASES = {
 
 
 def translator(phrases: Phrases, language: str) -> Say:
-    """A function from a phrase's key and its fields to the sentence."""
+    """A function from a phrase's key, and what fills its blanks, to the sentence."""
     if language not in LANGUAGES:
         raise ValueError(f"language must be one of {', '.join(LANGUAGES)}, not {language!r}")
-    return lambda key, /, **fields: phrases[key][LANGUAGES.index(language)].format(**fields)
+    half = LANGUAGES.index(language)
+    return lambda key, /, *values, **fields: phrases[key][half].format(*values, **fields)
 
 
 _chosen = translator(PHRASES, "en")

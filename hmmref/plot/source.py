@@ -6,7 +6,7 @@ import sys
 import textwrap
 import tokenize
 from collections.abc import Callable
-from importlib import import_module
+from io import StringIO
 from typing import Any
 
 from hmmref.plot.widget import NO_MATHJAX, OWN_THEME
@@ -25,7 +25,7 @@ def bare_source(function: Callable[..., object]) -> str:
             if ast.get_docstring(node) is not None and first.end_lineno is not None:
                 blank_follows = not lines[first.end_lineno].strip()
                 dropped.update(range(first.lineno - 1, first.end_lineno + blank_follows))
-    for token in tokenize.generate_tokens(iter(text.splitlines(keepends=True)).__next__):
+    for token in tokenize.generate_tokens(StringIO(text).readline):
         if token.type == tokenize.COMMENT:
             index, column = token.start[0] - 1, token.start[1]
             lines[index] = lines[index][:column].rstrip()
@@ -52,7 +52,7 @@ def show_source(*functions: Callable[..., object]) -> None:
 
 def _highlighted(code: str) -> str:
     """Sphinx themes and JupyterLab both have colours for Pygments' classes."""
-    pygments = import_module("pygments")  # comes with IPython
-    lexer = import_module("pygments.lexers").PythonLexer()
-    block = pygments.highlight(code, lexer, import_module("pygments.formatters").HtmlFormatter())
+    from pygments import formatters, highlight, lexers  # it comes with IPython
+
+    block = highlight(code, lexers.PythonLexer(), formatters.HtmlFormatter())
     return f'<div class="hmm-source {NO_MATHJAX}"><style>{OWN_THEME}</style>{block}</div>'

@@ -74,11 +74,10 @@ def state_diagram(
             _loop(canvas, centre, radius, outward[i], color(i), transition[i, i], digits)
     _moves(canvas, transition, centres, radius, in_a_row, digits)
 
-    doors = {"start": model.start if start else None, "end": getattr(model, "end", None)}
-    for kind, turn, outermost in (("start", 1, 0), ("end", -1, count - 1)):
-        chances = doors[kind]
-        if chances is None or (kind == "end" and not end):
-            continue
+    doors = [("start", model.start, 1, 0)] if start else []
+    if end and isinstance(model, HMM) and model.end is not None:
+        doors.append(("end", model.end, -1, count - 1))
+    for kind, chances, turn, outermost in doors:
         for i in np.flatnonzero(chances).tolist():
             if in_a_row and outward[i] == 1j:
                 way = 1j * np.exp(1j * turn * (np.pi / 2 if i == outermost else 0.85))

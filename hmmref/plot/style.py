@@ -25,6 +25,7 @@ from matplotlib.font_manager import fontManager  # noqa: E402
 from PIL import Image  # noqa: E402
 
 INK, MUTED, FAINT = "#22272E", "#5B6570", "#C9CFD6"
+DASHES = ["-", (0, (2.6, 1.2)), (0, (1, 1)), (0, (4, 1, 1, 1))]
 FONTS = ["Noto Sans SC", "DejaVu Sans"]  # Chinese first, or labels that also hold $…$ lose it
 
 STYLE: dict[Any, Any] = {
