@@ -14,12 +14,11 @@ from unicodedata import normalize
 from hmmref import HMM, Categorical, ImpossibleSequence, Underflow, plot
 from hmmref.distributions import SUM_TOLERANCE
 from hmmref.plot.labels import color, number
-from hmmref.plot.language import LANGUAGES
+from hmmref.plot.language import translator
 from hmmref.plot.stepping import MAX_STEPS
 
 Form = dict[str, Any]
 
-TABLES = ("pi", "A", "B")
 MISSING = "?"
 SEPARATOR = r"[\s,;、]+"
 DECIMAL = r"(?:[0-9]{1,20}\.?[0-9]{0,20}|\.[0-9]{1,20})(?:[eE][-+]?[0-9]{1,2})?"
@@ -29,8 +28,7 @@ MARKS = str.maketrans("。,⁄−", "../-")
 PHRASES = {
     "states": ("State {}", "第 {} 个状态"),
     "symbols": ("Symbol {}", "第 {} 个符号"),
-    "pi": ("π", "π"),
-    "pi cell": ("π, state “{1}”", "π 的“{1}”一格"),
+    "pi cell": ("π, state “{}”", "π 的“{}”一格"),
     "row": ("{}, row “{}”", "{} 的“{}”行"),
     "cell": ("{}, row “{}”, column “{}”", "{} 的“{}”行、“{}”列"),
     "step": ("Observation {}", "第 {} 个观测"),
@@ -93,14 +91,13 @@ def answer(request: str) -> str:
 class Playground:
     def __init__(self, form: Form) -> None:
         self.form = form
+        self.say = translator(PHRASES, form["language"])
         self.rescaled: dict[str, list[list[str]]] = {}
-
-    def say(self, key: str, *blanks: object) -> str:
-        return PHRASES[key][LANGUAGES.index(self.form["language"])].format(*blanks)
 
     def draw(self) -> dict[str, Any]:
         states, symbols = self.names("states"), self.names("symbols")
-        (pi,), A, B = (self.table(t, states, symbols if t == "B" else states) for t in TABLES)
+        (pi,) = self.table("pi", states, states)
+        A, B = self.table("A", states, states), self.table("B", states, symbols)
         model = HMM(pi, A, Categorical(B, symbols=symbols), states=states)
         obs = self.observations(symbols)
         plot.set_language(self.form["language"])
@@ -134,13 +131,15 @@ class Playground:
         for i, texts in enumerate(self.form[name]):
             row = []
             for j, text in enumerate(texts):
-                blanks = (name, columns[j]) if name == "pi" else (name, states[i], columns[j])
-                place = self.say("pi cell" if name == "pi" else "cell", *blanks)
+                if name == "pi":
+                    place = self.say("pi cell", columns[j])
+                else:
+                    place = self.say("cell", name, states[i], columns[j])
                 row.append(self.probability(text, f"{name}-{i}-{j}-", place))
             total = sum(row, Fraction(0))
             if abs(float(total) - 1) >= SUM_TOLERANCE:
                 if not (self.form["rescale"] and total):
-                    place = self.say("pi") if name == "pi" else self.say("row", name, states[i])
+                    place = "π" if name == "pi" else self.say("row", name, states[i])
                     key = "zeros" if self.form["rescale"] else "sum"
                     raise Fault(f"{name}-{i}-", place, self.say(key, number(float(total), 7)))
                 row = [p / total for p in row]

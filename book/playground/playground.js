@@ -73,7 +73,7 @@ const obs = Object.assign(field("obs", null, "", text => { form.obs = text; }), 
 const status = make("p", { id: "pg-status", role: "status" }, words.loading);
 const stepper = make("div");
 const summary = make("div");
-const results = make("div", { className: "pg-results" }, stepper, summary);
+const results = make("div", {}, stepper, summary);
 
 function drawTables() {
   const { states, symbols } = form;
