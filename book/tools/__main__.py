@@ -56,11 +56,13 @@ def _generate(pages: list[tuple[str, str]], only_stale: bool) -> None:
             return str(error)
         return None
 
+    errors: dict[str, str] = {}
     with ThreadPoolExecutor(len(LANGUAGES)) as pool:
-        failures = [(name, error) for (name, _), error in zip(pages, pool.map(attempt, pages))]
-    # The two editions of a page usually fail in the same way: one message is enough.
-    if errors := {name: error for name, error in reversed(failures) if error}:
-        raise click.ClickException("\n\n".join(reversed(errors.values())))
+        for (name, _), error in zip(pages, pool.map(attempt, pages)):
+            if error:  # the two editions usually fail in the same way: one message is enough
+                errors.setdefault(name, error)
+    if errors:
+        raise click.ClickException("\n\n".join(errors.values()))
 
 
 if __name__ == "__main__":

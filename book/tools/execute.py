@@ -47,8 +47,10 @@ def _with_probes(cells: list[NotebookNode]) -> tuple[list[NotebookNode], list[No
     probes: list[NotebookNode] = []
     for cell in cells:
         # A solution may quote what its own code computes, so that code goes before its probe.
-        waiting = is_solution(cell) and bool(probes) and run[-1] is probes[-1]
-        run.insert(len(run) - waiting, cell)
+        if is_solution(cell) and probes and run[-1] is probes[-1]:
+            run.insert(-1, cell)
+        else:
+            run.append(cell)
         if statements := quoted_statements(cell):
             probes.append(new_code_cell("\n".join(statements)))
             probes[-1].metadata.line = cell.metadata.line

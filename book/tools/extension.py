@@ -11,7 +11,7 @@ from sphinx.builders.html import StandaloneHTMLBuilder
 from sphinx.config import Config
 from sphinx.util import logging
 
-from . import doctree, extras, labs
+from . import doctree, extras, lab_links
 from .chinese import BigramSearch, translate_labels
 from .layout import BOOK, LANGUAGES
 from .site import build_editions, contents, page_title
@@ -28,7 +28,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.connect("builder-inited", _drop_root_search)
     app.connect("config-inited", _configure)
     app.connect("doctree-read", doctree.restyle)
-    app.connect("doctree-read", labs.add_links)
+    app.connect("doctree-read", lab_links.add_links)
     app.connect("doctree-read", extras.add_playground)
     app.connect("html-page-context", _choose_template)
     app.connect("build-finished", _finish)

@@ -37,9 +37,9 @@ class SourceError(Exception):
     """A fault in a source, which its author has to mend."""
 
 
-def page_names(book: Path = BOOK) -> list[str]:
+def page_names() -> list[str]:
     """Every page that has a source, as a path below `source` with no suffix."""
-    folder = book / "source"
+    folder = BOOK / "source"
     names = [p.relative_to(folder).with_suffix("").as_posix() for p in folder.rglob("*.md")]
     return sorted(copy for name in names for copy in copies(name))
 

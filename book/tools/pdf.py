@@ -15,7 +15,7 @@ from pypdf import PdfReader, PdfWriter
 from pypdf.generic import IndirectObject
 
 from .browser import chromium, visit
-from .layout import BOOK, LABS, SOLVED
+from .layout import BOOK, LABS, copies
 from .site import SETTINGS, contents, page_title
 
 TEMPLATES = BOOK / "_templates"
@@ -71,7 +71,7 @@ def build_pdf(language: str, edition: Path, target: Path) -> None:
 
 
 def _printed_as(name: str) -> str:
-    return name if name.startswith(SOLVED) else name.replace(LABS, SOLVED)
+    return copies(name)[-1]  # of a lab, the solved one
 
 
 def _anchor(name: str, fragment: str = "") -> str:

@@ -6,7 +6,6 @@ from pathlib import Path
 from playwright.sync_api import Page
 
 from .browser import DESKTOP_WIDTH, PHONE_WIDTH, chromium, sideways_scrolling, visit
-from .layout import BOOK
 from .site import build_editions
 
 SLICE_HEIGHT = 1600
@@ -16,10 +15,10 @@ STILL = """html { scroll-behavior: auto !important }
 
 
 def preview_page(
-    name: str, languages: Sequence[str], folder: Path, dark: bool, phone: bool, book: Path = BOOK
+    name: str, languages: Sequence[str], folder: Path, dark: bool, phone: bool
 ) -> list[str]:
     """Write `folder/LANGUAGE-NN.png`, and return the page's faults."""
-    problems = build_editions(languages, folder / "work", folder / "html", book, only=name)
+    problems = build_editions(languages, folder / "work", folder / "html", only=name)
     with chromium() as browser:
         for language in languages:
             path = folder / "html" / language / f"{name}.html"
@@ -27,10 +26,9 @@ def preview_page(
                 continue
             page = browser.new_page(color_scheme="dark" if dark else "light")
             found = visit(page, path.as_uri())
-            widths = [DESKTOP_WIDTH, PHONE_WIDTH]
-            for width in widths if phone else reversed(widths):
+            for width in (PHONE_WIDTH, DESKTOP_WIDTH):
                 found += sideways_scrolling(page, width)
-            _photograph(page, width, folder / language)
+            _photograph(page, PHONE_WIDTH if phone else DESKTOP_WIDTH, folder / language)
             problems += [f"{language}: {problem}" for problem in found]
     return problems
 

@@ -1,7 +1,6 @@
 """Make the full site from the built book: `python -m book.tools.publish`."""
 
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from shutil import copytree, ignore_patterns, rmtree
 
 import click
@@ -16,22 +15,16 @@ BUILD = ROOT / "_build"
 
 
 @click.command()
-@click.option(
-    "--build",
-    type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
-    default=BUILD,
-    help="The folder that holds the book as `html`, and gets the site as `site`.",
-)
-def main(build: Path) -> None:
+def main() -> None:
     """Add the labs in JupyterLite, the playground and the PDFs to a copy of the book."""
-    html, site = build / "html", build / "site"
+    html, site = BUILD / "html", BUILD / "site"
     if not (html / "index.html").exists():
         raise click.ClickException(f"{html} holds no book: run `make book` first")
     rmtree(site, ignore_errors=True)
     copytree(html, site)
     reveal(site)
     copytree(BOOK / "playground", site / "playground", ignore=ignore_patterns("__*"))
-    build_runtime(site / "pyodide", build / "downloads")
+    build_runtime(site / "pyodide", BUILD / "downloads")
 
     def finish(language: str) -> None:
         build_lite(language, site / language / "lite")

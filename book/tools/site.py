@@ -35,9 +35,9 @@ SETTINGS: dict[str, dict[str, Any]] = {
 }
 
 
-def contents(language: str, book: Path = BOOK) -> list[tuple[str, list[str]]]:
+def contents(language: str) -> list[tuple[str, list[str]]]:
     """Each part's caption and those of its pages that exist, as `_toc.yml` orders them."""
-    folder = book / language
+    folder = BOOK / language
     parts = []
     for part in yaml.safe_load((ROOT / "_toc.yml").read_text(encoding="utf-8"))["meta"]["parts"]:
         paths = [path for page in part["pages"] for path in sorted(folder.glob(f"{page}.ipynb"))]
@@ -51,9 +51,7 @@ def page_title(name: str, language: str) -> str:
     return str(re.findall("(?m)^# (.*)", opening)[0]).replace("`", "")
 
 
-def build_editions(
-    languages: Sequence[str], work: Path, html: Path, book: Path = BOOK, only: str = ""
-) -> list[str]:
+def build_editions(languages: Sequence[str], work: Path, html: Path, only: str = "") -> list[str]:
     """Build from clean into `html/LANGUAGE`, and return Sphinx's warnings.
 
     With `only`, build just that page, and overlook its links to others.
@@ -63,7 +61,7 @@ def build_editions(
         for old in (work / language, html / language):
             shutil.rmtree(old, ignore_errors=True)
         # Sphinx keeps its language in global state, so each edition needs a process.
-        arguments = [language, str(book), str(work / language), only]
+        arguments = [language, str(work / language), only]
         done = subprocess.run(
             [sys.executable, "-X", "utf8", "-m", __name__, *arguments],
             cwd=ROOT,
@@ -81,9 +79,9 @@ def build_editions(
         return [warning for warnings in pool.map(build, languages) for warning in warnings]
 
 
-def run_sphinx(language: str, book: Path, work: Path, only: str) -> bool:
+def run_sphinx(language: str, work: Path, only: str) -> bool:
     """Build one edition in this process, into `work/html`."""
-    parts = [("", [only])] if only else contents(language, book)
+    parts = [("", [only])] if only else contents(language)
     root = parts[0][1].pop(0)
     subtrees = [
         {"caption": caption, "entries": [{"file": name} for name in names]}
@@ -101,7 +99,7 @@ def run_sphinx(language: str, book: Path, work: Path, only: str) -> bool:
         "latex_individualpages": False,
     }
     status = build_sphinx(
-        book / language,
+        BOOK / language,
         work / "html",
         noconfig=True,
         path_config=ROOT / "_config.yml",
@@ -112,5 +110,5 @@ def run_sphinx(language: str, book: Path, work: Path, only: str) -> bool:
 
 
 if __name__ == "__main__":
-    edition, book_folder, work_folder, page = sys.argv[1:]
-    sys.exit(not run_sphinx(edition, Path(book_folder), Path(work_folder), page))
+    edition, work_folder, page = sys.argv[1:]
+    sys.exit(not run_sphinx(edition, Path(work_folder), page))
