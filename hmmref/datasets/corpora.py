@@ -66,8 +66,8 @@ def _treebank_file(part: str) -> Path:
         raise _missing("pooch") from None
     name, checksum = f"en_ewt-ud-{part}.conllu", TREEBANK_SHA256[part]
     folder = os.environ.get("HMMREF_DATA")
-    for place in (TREEBANK_FOLDER, "") if folder else ():
-        path = Path(str(folder), place, name).expanduser()
+    copies = [Path(folder, TREEBANK_FOLDER, name), Path(folder, name)] if folder else []
+    for path in map(Path.expanduser, copies):
         if path.is_file():
             if pooch.file_hash(str(path)) != checksum:
                 raise InvalidFile(

@@ -78,8 +78,9 @@ def spoken_digits() -> SpokenDigits:
         frames = np.ascontiguousarray(file["mfcc"].T) * MFCC_STEP
         features = np.split(frames, np.cumsum(file["lengths"], dtype=np.intp)[:-1])
         digits = file["digits"].astype(np.intp)
-    earlier = np.cumsum(digits[:, None] == np.arange(10), axis=0)[np.arange(len(digits)), digits]
-    training = earlier <= TRAINING_UTTERANCES_PER_DIGIT
+    training = np.zeros(len(digits), dtype=bool)
+    for digit in range(10):
+        training[np.flatnonzero(digits == digit)[:TRAINING_UTTERANCES_PER_DIGIT]] = True
     parts = map(np.flatnonzero, (training, ~training))
     return SpokenDigits(*(Utterances([features[k] for k in part], digits[part]) for part in parts))
 
