@@ -11,6 +11,7 @@ from pathlib import Path
 from statistics import geometric_mean
 
 import click
+from llvmlite.binding import get_host_cpu_name
 
 from benchmarks import workloads
 from benchmarks.harness import OURS, Outcome, measure
@@ -99,8 +100,6 @@ def _time(seconds: float) -> str:
 
 
 def _machine() -> str:
-    from llvmlite.binding import get_host_cpu_name
-
     packages = ("numpy", "numba", "hmmlearn", "dynamax", "jax")
     return (
         f"{platform.system()} on {platform.machine()} ({get_host_cpu_name()}), "

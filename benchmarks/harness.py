@@ -2,6 +2,7 @@
 
 import gc
 from collections.abc import Callable
+from contextlib import suppress
 from time import perf_counter
 from typing import Any, NamedTuple
 
@@ -66,14 +67,13 @@ def measure(cell: Cell) -> Outcome:
     _, answers, seconds, wrong = outcome
     gc.collect()
     gc.freeze()  # or each collection would walk all that the peers have imported
-    for name in sorted(entrants, key=lambda name: name != OURS):
-        try:
+    answers[OURS], seconds[OURS] = _first_call(entrants[OURS])
+    peers = [name for name in entrants if name != OURS]
+    for name in peers:
+        with suppress(ValueError):  # how hmmlearn's scaling mode says that everything underflowed
             answers[name], seconds[name] = _first_call(entrants[name])
-        except ValueError:  # how hmmlearn's scaling mode reports that everything underflowed
-            if name == OURS:
-                raise
-        if name != OURS and not (name in answers and cell.agree(answers[OURS], answers[name])):
-            if not wrong and not set(answers) - {OURS, name}:
+        if not (name in answers and cell.agree(answers[OURS], answers[name])):
+            if name == peers[0]:
                 raise SystemExit(f"{cell.workload}, {cell.operation}: hmmref and {name} disagree")
             wrong.append(name)
     started = perf_counter()

@@ -6,6 +6,7 @@ with lengths, and dynamax a padded array. Each takes NumPy arrays and gives NumP
 
 import logging
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,8 @@ from hmmref import HMM, Batch, baum_welch
 OPERATIONS = ("likelihood", "Viterbi", "smoothing", "Baum-Welch")
 UPDATES = 5
 Entrants = dict[str, Entrant]
+
+logging.getLogger("hmmlearn").setLevel(logging.ERROR)  # it warns of small data at each fit
 
 
 def hmmref(model: HMM, sequences: list[Any], operation: str) -> Entrants:
@@ -39,23 +42,24 @@ def hmmref(model: HMM, sequences: list[Any], operation: str) -> Entrants:
     return {OURS: choices[operation]}
 
 
+def estimator(kind: Callable[..., Any], model: HMM, mode: str, updates: int, **fitted: Any) -> Any:
+    """hmmlearn's ``kind`` with the start and moves of ``model``, and the attributes ``fitted``."""
+    twin = kind(model.n_states, n_iter=updates, tol=-np.inf, init_params="", implementation=mode)
+    twin.startprob_, twin.transmat_ = model.start, model.transition
+    for name, value in fitted.items():
+        setattr(twin, name, value)
+    return twin
+
+
 def hmmlearn(
     kind: Callable[..., Any], model: HMM, sequences: list[Any], operation: str, **fitted: Any
 ) -> Entrants:
     """Both modes of the estimator ``kind``, whose emission attributes are set to ``fitted``."""
-    logging.getLogger("hmmlearn").setLevel(logging.ERROR)  # it warns of small data at each fit
     lengths = list(map(len, sequences))
     X = np.concatenate(sequences).reshape(sum(lengths), -1)
 
     def entrant(mode: str) -> Entrant:
-        def build() -> Any:
-            options = {"n_iter": UPDATES, "tol": -np.inf, "init_params": "", "implementation": mode}
-            twin = kind(model.n_states, **options)
-            twin.startprob_, twin.transmat_ = model.start, model.transition
-            for name, value in fitted.items():
-                setattr(twin, name, value)
-            return twin
-
+        build = partial(estimator, kind, model, mode, UPDATES, **fitted)
         twin = build()
         runs = {
             "likelihood": lambda: twin.score(X, lengths),

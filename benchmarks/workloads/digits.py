@@ -5,7 +5,6 @@ and then classify 600 more. A peer counts only if hmmref is at least as accurate
 includes making its left-to-right start; hmmlearn is handed that start.
 """
 
-import logging
 import operator
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -14,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.harness import OURS, Cell, Entrant
+from benchmarks.peers import estimator
 from hmmref import HMM, Batch, Gaussian, baum_welch, datasets, left_to_right
 
 STATES, UPDATES = 5, 10
@@ -59,17 +59,14 @@ def hmmlearn(
 ) -> Callable[[], Any]:
     from hmmlearn.hmm import GaussianHMM
 
-    logging.getLogger("hmmlearn").setLevel(logging.ERROR)
+    kind = partial(GaussianHMM, covariance_type="full" if covariance == "full" else "diag")
     packed = [(np.concatenate(list(word)), np.diff(word.bounds)) for word in words]
     utterances = list(unheard)
 
     def scores(word: tuple[Any, Any], start: HMM) -> list[float]:
-        options = {"n_iter": UPDATES, "tol": -np.inf, "implementation": mode, "init_params": ""}
-        twin = GaussianHMM(STATES, covariance[:4], **options)
         assert isinstance(start.emission, Gaussian)
-        twin.startprob_, twin.transmat_ = start.start, start.transition
-        twin.means_, twin.covars_ = start.emission.means, start.emission.covariances
-        twin.fit(*word)
+        fitted = {"means_": start.emission.means, "covars_": start.emission.covariances}
+        twin = estimator(kind, start, mode, UPDATES, **fitted).fit(*word)
         return list(map(twin.score, utterances))  # it has no call that scores each of a batch
 
     return lambda: list(map(scores, packed, starts))
