@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 import matplotlib as mpl
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib.patches import StepPatch
 
@@ -116,6 +117,32 @@ def test_bands_take_dates():
     days = np.arange("2020-01-01", "2020-01-05", dtype="datetime64[D]")
     low, high = plot.posterior_bands(TABLE, x=days).get_xlim()
     assert high - low == 4
+
+
+@pytest.mark.parametrize(
+    ("observations", "written"),
+    [
+        (np.array([1 / 3, 2, np.nan, 0.1], dtype=np.float32), ["0.333", "2", "?", "0.1"]),
+        (pd.Series([3, None, 1, 2], dtype="Int64"), ["3", "?", "1", "2"]),
+        (np.arange(8).reshape(4, 2), ["[0 1]", "[2 3]", "[4 5]", "[6 7]"]),
+    ],
+)
+def test_bands_take_the_observations_that_a_model_takes(observations, written):
+    assert texts(plot.posterior_bands(TABLE, observations=observations)) == written
+
+
+def test_a_missing_number_is_a_gap_in_the_line():
+    counts = pd.Series([3, None, 1, 2] * 50, dtype="Int64")
+    (line,) = plot.posterior_bands(np.tile(TABLE, (50, 1)), observations=counts).lines
+    np.testing.assert_array_equal(np.isnan(line.get_ydata()), counts.isna())
+
+
+def test_heatmap_of_nothing_but_nan_is_blank():
+    assert texts(plot.heatmap([[np.nan, np.nan]])) == ["", ""]
+
+
+def test_heatmap_takes_its_limits_as_an_array():
+    assert plot.heatmap(TABLE, limits=np.array([-1, 2])).collections[0].get_clim() == (-1, 2)
 
 
 def test_heatmap_writes_numbers_only_when_they_fit():

@@ -16,6 +16,7 @@ from hmmref.plot.canvas import extent
 from hmmref.plot.labels import COLORS, color, names_or_indices, number, state_indices, wrap
 from hmmref.plot.language import say
 from hmmref.plot.style import DASHES, INK, axes, plain, styled, tint
+from hmmref.sequences import is_missing
 
 MAX_BINS, MAX_BANDS, MAX_NAMED = 1000, 16, 40
 HATCHES = ["", "//", "..", "\\\\", "xx", "--", "||"]
@@ -151,12 +152,10 @@ def _bands(ax: Axes, table: Floats, edges: Floats, bottom: float, height: float)
 
 def _observations(ax: Axes, seen: list[Any], centres: Floats, bottom: float) -> float:
     """Draw the observations from ``bottom`` up, and return the height that they take."""
+    seen = [None if is_missing(o) else o for o in seen]
     room = 1.05 * _inches(ax)[0] / len(seen)
     if room > 0.075:
-        labels = [
-            "?" if o is None or o != o else number(o, 3) if isinstance(o, float) else str(o)
-            for o in seen
-        ]
+        labels = [_observation_label(o) for o in seen]
         size = min(12, 12 * 0.9 * room / max(extent(label, 12).real for label in [*labels, "0"]))
         if size >= 8:
             for centre, label in zip(centres, labels):
@@ -167,6 +166,12 @@ def _observations(ax: Axes, seen: list[Any], centres: Floats, bottom: float) -> 
     values = np.array(seen, dtype=float)
     ax.plot(centres, bottom + 0.02 + 0.4 * _scale(values)(values), color=INK, lw=0.9)
     return 0.44
+
+
+def _observation_label(observation: object) -> str:
+    if isinstance(observation, float | np.floating):
+        return number(float(observation), 3)
+    return "?" if observation is None else str(observation)
 
 
 def _scale(values: Floats) -> Normalize:
@@ -212,7 +217,7 @@ def heatmap(
     labels = {}
     if max(table.shape) <= MAX_NAMED:
         labels = {at: _cell_label(value, digits) for at, value in np.ndenumerate(table)}
-    widest = max((extent(label, 12).real for label in set(labels.values())), default=np.inf)
+    widest = max((extent(label or "0", 12).real for label in set(labels.values())), default=np.inf)
     widest_name = max(extent(name, 11).real for name in column_names[:MAX_NAMED])
 
     own_figure = ax is None
@@ -223,7 +228,7 @@ def heatmap(
     size = min(12, 12 * 0.88 * room[0] / width / widest, 55 * room[1] / height)
 
     from_zero = table if (table < 0).any() else np.append(table, 0)
-    scale = Normalize(*limits) if limits else _scale(from_zero)
+    scale = _scale(from_zero) if limits is None else Normalize(*limits)
     mesh = ax.pcolormesh(
         np.arange(width + 1) - 0.5,
         np.arange(height + 1) - 0.5,
