@@ -60,6 +60,12 @@ def test_a_wrong_and_a_right_solution(page, site, language):
         run_cell(cells.nth(index))
     expect(page.locator(".hmm-stepper .hs-live").first).to_be_visible()
 
+    endless = right.replace("for t in range(1, T):", "t = 1\n    while t < T:")
+    assert verdict(endless).mistake == "unfinished"
+    run_cell(cells.nth(position), endless)
+    opening = verdict(endless).message.splitlines()[0]
+    expect(cells.nth(position).locator(".hmm-report")).to_contain_text(opening)
+
     for code, passes in [(wrong, False), (right, True)]:
         expected = verdict(code)
         assert expected.passed == passes
