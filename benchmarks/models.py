@@ -3,7 +3,7 @@
 import numpy as np
 
 from hmmref import HMM, Categorical, normalize
-from hmmref.distributions import Floats
+from hmmref.arrays import Floats
 
 
 def categorical(transition: Floats, n_symbols: int = 20, start: Floats | None = None) -> HMM:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hmmref.distributions import Indices, greatest
+from hmmref.arrays import Indices, greatest
 from hmmref.errors import InvalidModel, InvalidObservation
 from hmmref.sequences import NESTED, Items, as_items, is_missing
 

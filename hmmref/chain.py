@@ -11,17 +11,11 @@ from numpy.typing import ArrayLike
 
 from hmmref import engine
 from hmmref.alphabet import Alphabet
-from hmmref.distributions import (
-    Floats,
-    Immutable,
-    Indices,
-    Seed,
-    dynamics,
-    from_counts,
-    non_negative,
-    whole_number,
-)
+from hmmref.arrays import Floats, Indices, Seed
+from hmmref.checks import dynamics, non_negative, whole_number
+from hmmref.distributions import from_counts
 from hmmref.errors import InvalidModel, Underflow
+from hmmref.immutable import Immutable
 from hmmref.sequences import as_batch, count_moves
 
 

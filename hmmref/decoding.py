@@ -3,7 +3,7 @@
 from typing import Any
 
 from hmmref.alphabet import Alphabet
-from hmmref.distributions import Indices
+from hmmref.arrays import Indices
 
 
 class Decoding:

@@ -9,10 +9,12 @@ from numpy.typing import ArrayLike
 
 from hmmref import engine
 from hmmref.alphabet import Alphabet
+from hmmref.arrays import Floats, Indices, Seed
+from hmmref.checks import dynamics, whole_number
 from hmmref.decoding import Decoding
-from hmmref.distributions import Floats, Immutable, Indices, Seed, dynamics, whole_number
 from hmmref.emissions.base import Emission
 from hmmref.errors import InvalidModel
+from hmmref.immutable import Immutable
 from hmmref.sequences import Batch, as_items
 from hmmref.stream import Stream
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from hmmref.distributions import Floats
+from hmmref.arrays import Floats
 from hmmref.emissions.base import Emission
 from hmmref.engine import Chain, Trellis
 from hmmref.errors import SequenceError

@@ -12,7 +12,7 @@ from typing import Any
 from unicodedata import normalize
 
 from hmmref import HMM, Categorical, ImpossibleSequence, Underflow, plot
-from hmmref.distributions import SUM_TOLERANCE
+from hmmref.checks import SUM_TOLERANCE
 from hmmref.plot.labels import color, number
 from hmmref.plot.language import translator
 from hmmref.plot.stepping import MAX_STEPS

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hmmref.distributions import Floats, Indices
+from hmmref.arrays import Floats, Indices
 
 FOLDER = Path(__file__).parent / "data"
 MFCC_STEP = 1 / 8

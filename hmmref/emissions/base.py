@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from hmmref.distributions import Floats, Indices, greatest
+from hmmref.arrays import Floats, Indices, greatest
 from hmmref.emissions.numeric import as_numbers, has_gaps
 from hmmref.engine import Scores
 from hmmref.errors import InvalidModel, InvalidObservation

@@ -6,18 +6,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from hmmref import distributions, engine
+from hmmref import checks, engine
 from hmmref.alphabet import Alphabet
-from hmmref.distributions import (
-    Floats,
-    Immutable,
-    Indices,
-    check_sums,
-    from_counts,
-    log,
-    log_of_positives,
-)
+from hmmref.arrays import Floats, Indices, log
+from hmmref.distributions import from_counts, log_of_positives
 from hmmref.emissions.base import Emission, Values
+from hmmref.immutable import Immutable
 from hmmref.sequences import Items
 
 
@@ -46,8 +40,8 @@ class Categorical(Immutable, Emission):
         symbols: Iterable[Hashable] | None = None,
         unknown: Hashable = None,
     ) -> None:
-        table = distributions.probabilities(probabilities, "emission", (None, None))
-        check_sums(table, "emission")
+        table = checks.probabilities(probabilities, "emission", (None, None))
+        checks.check_sums(table, "emission")
         alphabet = Alphabet(table.shape[1], symbols, "symbol", unknown)
         self._set(n_states=len(table), symbols=alphabet.names, unknown=unknown, _alphabet=alphabet)
         self._set(**_forms(table))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hmmref.distributions import Floats, Indices
+from hmmref.arrays import Floats, Indices
 from hmmref.emissions.kernels import log_densities
 
 SAMPLE_SIZE = 2000

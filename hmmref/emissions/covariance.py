@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from hmmref.distributions import Floats, refuse_entries
+from hmmref.arrays import Floats
+from hmmref.checks import refuse_entries
 from hmmref.emissions.moments import Moments
 from hmmref.errors import InvalidModel, InvalidObservation
 

@@ -11,7 +11,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from hmmref.distributions import Floats, Indices
+from hmmref.arrays import Floats, Indices
 from hmmref.emissions.covariance import factorise
 from hmmref.emissions.kernels import log_densities
 from hmmref.emissions.moments import Moments

@@ -8,7 +8,8 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hmmref.distributions import Floats, Immutable, Indices, increasing, parameter, ratio
+from hmmref.arrays import Floats, Indices, increasing, ratio
+from hmmref.checks import parameter
 from hmmref.emissions import covariance as rules
 from hmmref.emissions import gaps
 from hmmref.emissions.base import Emission, Values
@@ -16,6 +17,7 @@ from hmmref.emissions.kernels import log_densities
 from hmmref.emissions.moments import Moments
 from hmmref.emissions.numeric import as_columns, has_gaps
 from hmmref.errors import InvalidModel
+from hmmref.immutable import Immutable
 from hmmref.sequences import Items
 
 Covariance = Literal["full", "diagonal"]

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from hmmref.distributions import Floats
+from hmmref.arrays import Floats
 from hmmref.engine import backend
 from hmmref.engine.blocks import copy_in, copy_out, get, keep, log, maximum
 from hmmref.engine.steps import exp, total

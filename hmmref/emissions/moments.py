@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hmmref.distributions import Floats, ratio
+from hmmref.arrays import Floats, ratio
 from hmmref.emissions.kernels import centred_sums
 
 MAX_PASSES = 20  # each corrects about 15 digits of the guess; one is nearly always enough

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hmmref.distributions import Floats, greatest
+from hmmref.arrays import Floats, greatest
 from hmmref.errors import InvalidObservation
 from hmmref.sequences import NESTED, Items, is_missing
 

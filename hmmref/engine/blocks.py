@@ -6,7 +6,7 @@ Each operation then works on a whole row, however few the states and the coordin
 
 import numpy as np
 
-from hmmref.distributions import Floats
+from hmmref.arrays import Floats
 
 
 def get(block: Floats, i: int) -> Floats:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hmmref.distributions import Floats, Indices, least, log
+from hmmref.arrays import Floats, Indices, least, log
 from hmmref.engine.backends import backend
 from hmmref.engine.plain import Layout
 from hmmref.engine.scaled import MIXING

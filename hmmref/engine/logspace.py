@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from hmmref.distributions import Floats, Indices
+from hmmref.arrays import Floats, Indices
 from hmmref.engine.scaled import Work
 from hmmref.engine.steps import (
     Moves,

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hmmref.distributions import Floats, Indices
+from hmmref.arrays import Floats, Indices
 from hmmref.engine.steps import Moves, best_move, first_at, largest, log_row, put
 
 SHIFT_BEYOND = 1e4  # δ is kept small, or one wild outlier would round away all later differences

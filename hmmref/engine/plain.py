@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from hmmref.distributions import Floats, Indices
+from hmmref.arrays import Floats, Indices
 from hmmref.engine.steps import Moves
 
 Kernel = TypeVar("Kernel", bound=Callable[..., Any])

@@ -6,7 +6,7 @@ the best way from there to the start. Viterbi's δ prices all of those detours a
 
 import numpy as np
 
-from hmmref.distributions import Indices
+from hmmref.arrays import Indices
 from hmmref.engine import paths
 from hmmref.engine.backends import backend
 from hmmref.engine.trellis import Trellis

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from hmmref.distributions import Floats, Indices
+from hmmref.arrays import Floats, Indices
 from hmmref.engine import logspace
 from hmmref.engine.backends import backend
 from hmmref.engine.trellis import Trellis

@@ -21,7 +21,7 @@ import math
 
 import numpy as np
 
-from hmmref.distributions import Floats, Indices
+from hmmref.arrays import Floats, Indices
 from hmmref.engine.steps import (
     Moves,
     above,

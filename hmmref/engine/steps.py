@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hmmref.distributions import Floats
+from hmmref.arrays import Floats
 
 #: A transition matrix, or its logarithm. A backend may rearrange it: only these steps read it.
 Moves = Floats

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hmmref.distributions import Floats, Indices
+from hmmref.arrays import Floats, Indices
 from hmmref.engine import logspace, paths, scaled
 from hmmref.engine.backends import backend
 from hmmref.engine.inputs import Chain, Scores

@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hmmref.distributions import SUM_TOLERANCE, Floats
+from hmmref.arrays import Floats
+from hmmref.checks import SUM_TOLERANCE
 from hmmref.emissions import Categorical
 from hmmref.formats.files import Source, invalid, name_of, read_lines
 from hmmref.model import HMM

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from hmmref.alphabet import Alphabet
-from hmmref.distributions import Indices, non_negative, whole_number
+from hmmref.arrays import Indices
+from hmmref.checks import non_negative, whole_number
 from hmmref.errors import InvalidObservation
 from hmmref.sequences import Batch, as_batch
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hmmref.distributions import Floats, Indices
+from hmmref.arrays import Floats, Indices
 from hmmref.emissions.base import Emission, Values
 from hmmref.engine import Scores, Trellis
 from hmmref.model import HMM

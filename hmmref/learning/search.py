@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from hmmref.distributions import Seed, whole_number
+from hmmref.arrays import Seed
+from hmmref.checks import whole_number
 from hmmref.emissions import Categorical, Emission
 from hmmref.errors import InvalidModel, InvalidObservation
 from hmmref.learning.arguments import Settings

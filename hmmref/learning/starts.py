@@ -11,7 +11,7 @@ from itertools import cycle, islice
 import numpy as np
 from numpy.typing import NDArray
 
-from hmmref.distributions import Floats, Indices
+from hmmref.arrays import Floats, Indices
 from hmmref.emissions import Categorical, Emission
 from hmmref.emissions.base import Values
 from hmmref.emissions.clusters import k_means, standardised

@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 
 from hmmref.alphabet import Alphabet
-from hmmref.distributions import Indices, non_negative, normalize, whole_number
+from hmmref.arrays import Indices
+from hmmref.checks import non_negative, whole_number
+from hmmref.distributions import normalize
 from hmmref.emissions import Categorical, Emission, Poisson
 from hmmref.errors import ImpossibleSequence, InvalidObservation
 from hmmref.learning.arguments import labels_for

@@ -11,7 +11,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
-from hmmref.distributions import Floats
+from hmmref.arrays import Floats
 from hmmref.plot.canvas import extent
 from hmmref.plot.labels import COLORS, color, names_or_indices, number, state_indices, wrap
 from hmmref.plot.language import say

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from hmmref import textbook
-from hmmref.distributions import Floats
+from hmmref.arrays import Floats
 from hmmref.errors import Underflow
 from hmmref.model import HMM
 from hmmref.plot.labels import names_or_indices

@@ -3,8 +3,8 @@
 import numpy as np
 from matplotlib.axes import Axes
 
+from hmmref.arrays import Floats
 from hmmref.chain import MarkovChain
-from hmmref.distributions import Floats
 from hmmref.model import HMM
 from hmmref.plot.canvas import Canvas, Points, arc, extent
 from hmmref.plot.labels import color, names_or_indices, probability, wrap

@@ -71,7 +71,7 @@ def assemble(
         'onkeydown="if (/^Arrow/.test(event.key)) event.stopPropagation()">'
         f"<style>{OWN_THEME}{asset('widget.css')}{css}</style>"
         f'<div class="hs-live" style="display:none">{picture}<div class="hs-bar">'
-        f'<button type="button" class="hs-previous" value="-1">{say("previous")}</button>'
+        f'<button type="button" value="-1">{say("previous")}</button>'
         f'<button type="button" class="hs-next" value="1">{say("next")}</button>'
         f'<input type="range" min="1" max="{count}" value="{count}" aria-label="{say("step")}">'
         f'<span class="hs-count">{count}/{count}</span></div>{stack(notes, "hs-notes", focus)}'

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from hmmref.distributions import Floats
+from hmmref.arrays import Floats
 from hmmref.errors import InvalidModel, InvalidObservation
 
 MAX_COUNT = 2**53

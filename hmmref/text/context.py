@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 
 from hmmref import engine
-from hmmref.distributions import Floats, Indices
+from hmmref.arrays import Floats, Indices
 from hmmref.engine import backend
 from hmmref.text.lexicon import NEGLIGIBLE, Lexicon, Records
 from hmmref.text.smoothing import sparse_witten_bell, witten_bell

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hmmref.distributions import Floats, Indices
+from hmmref.arrays import Floats, Indices
 from hmmref.engine import backend
 from hmmref.errors import InvalidObservation
 from hmmref.text.smoothing import sparse_witten_bell

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hmmref import engine
-from hmmref.distributions import Floats, Indices
+from hmmref.arrays import Floats, Indices
 from hmmref.text.smoothing import divisor_and_rest, witten_bell
 
 # Grouped by the earlier label, each of which has two possible successors.

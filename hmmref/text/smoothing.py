@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hmmref.distributions import Floats, Indices
+from hmmref.arrays import Floats, Indices
 
 
 def witten_bell(counts: Floats, backoff: Floats, caution: float = 1) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hmmref import engine
-from hmmref.distributions import Floats, Indices
+from hmmref.arrays import Floats, Indices
 
 CELLS = 1 << 19  # steps × states in one window
 MARGIN = 128

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hmmref.alphabet import Alphabet
-from hmmref.distributions import check_sums, dynamics, probabilities
+from hmmref.checks import check_sums, dynamics, probabilities
 from hmmref.errors import ImpossibleSequence, Underflow
 
 Table = NDArray[Any]  # of floats, Fractions or indices

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hmmref.alphabet import Alphabet
-from hmmref.distributions import whole_number
+from hmmref.checks import whole_number
 from hmmref.errors import InvalidObservation
 from hmmref.textbook.checks import Table, product_form, require_possible
 

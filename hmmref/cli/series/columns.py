@@ -10,10 +10,10 @@ from typing import Any
 import click
 import numpy as np
 
+from hmmref.arrays import Floats
 from hmmref.cli.common import note
 from hmmref.cli.models import spellings
 from hmmref.cli.series.data import Data, Target, Times
-from hmmref.distributions import Floats
 from hmmref.emissions import Categorical, Emission
 from hmmref.errors import InvalidFile
 from hmmref.formats.files import Source, invalid

@@ -13,7 +13,7 @@ from typing import Any
 
 import numba
 
-from hmmref.distributions import Indices
+from hmmref.arrays import Indices
 from hmmref.engine.plain import Result
 
 # Work is counted in multiplications, of which a core does very roughly 2e10 a second.

@@ -5,7 +5,7 @@ from itertools import count
 from random import Random
 from typing import NamedTuple
 
-from hmmref.distributions import whole_number
+from hmmref.checks import whole_number
 from hmmref.exercises.paper.kinds import KINDS
 from hmmref.exercises.paper.phrases import PHRASES
 from hmmref.plot.language import translator

@@ -11,7 +11,7 @@ from itertools import chain, dropwhile, islice
 from typing import NamedTuple
 from unicodedata import normalize
 
-from hmmref.distributions import Floats
+from hmmref.arrays import Floats
 from hmmref.errors import InvalidObservation
 from hmmref.formats.files import Source, invalid
 from hmmref.formats.tables.columns import (

@@ -7,7 +7,7 @@ from unicodedata import normalize
 
 import numpy as np
 
-from hmmref.distributions import Floats
+from hmmref.arrays import Floats
 from hmmref.errors import InvalidObservation
 
 MISSING = frozenset(["", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-", "—", "?", "."])

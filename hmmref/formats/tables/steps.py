@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from hmmref.distributions import Floats
+from hmmref.arrays import Floats
 from hmmref.errors import InvalidObservation
 from hmmref.formats.files import Source, invalid, warn
 from hmmref.formats.tables.numerals import starts_as_number
