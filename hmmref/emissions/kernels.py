@@ -39,17 +39,18 @@ def centred_sums(
     return sums[:, 0, 0], sums[:, :, 1], sums[:, :, 2:] if full else sums[:, :, 2]
 
 
-def mixed(components: Floats, log_weights: Floats) -> Floats:
-    """T × N: log Σ_k c_jk b_jk(x_t), from the T × N K log densities of the components."""
-    (N, K), out = log_weights.shape, np.empty((len(components), len(log_weights)))
-    _over_blocks(_mix, N * K + N, N * K * EXP, (), components, log_weights, out)
+def mixed(log_c: Floats, log_g: Floats) -> Floats:
+    """T × N: log Σ_k c_jk g_jk(x_t), from the T × N K log densities of the components."""
+    (N, K), out = log_c.shape, np.empty((len(log_g), len(log_c)))
+    _over_blocks(_mix, N * K + N, N * K * EXP, (), log_g, log_c, out)
     return out
 
 
-def share_out(components: Floats, log_weights: Floats, weights: Floats) -> None:
-    """Turn those log densities into each component's share of the T × N ``weights``."""
-    N, K = log_weights.shape
-    _over_blocks(_share, N * K + N, N * K * EXP, (), components, log_weights, _input(weights))
+def shared_out(weights: Floats, log_c: Floats, log_g: Floats) -> Floats:
+    """Each component's share of the T × N ``weights``, written over ``log_g``."""
+    N, K = log_c.shape
+    _over_blocks(_share, N * K + N, N * K * EXP, (), log_g, log_c, _input(weights))
+    return log_g
 
 
 def _over_blocks(
@@ -133,45 +134,45 @@ def _sums(
                         sums[k, i, 2 + j] = sums[k, j, 2 + i] = entry
 
 
-def _relative(block: Floats, log_weights: Floats, j: int) -> tuple[Floats, Floats]:
+def _relative(block: Floats, log_c: Floats, j: int) -> tuple[Floats, Floats]:
     """Turn state j's log densities into weighted densities, over the largest.
 
     Returns the log of that largest, and their sum; or −inf and 1 where all are zero.
     """
-    K = log_weights.shape[1]
-    best = get(block, j * K) + log_weights[j, 0]
+    K = log_c.shape[1]
+    best = get(block, j * K) + log_c[j, 0]
     for k in range(1, K):
-        best = maximum(best, get(block, j * K + k) + log_weights[j, k])
+        best = maximum(best, get(block, j * K + k) + log_c[j, k])
     shift = maximum(best, LOWEST)
     mass = shift * 0.0
     for k in range(K):
-        term = exp(get(block, j * K + k) + log_weights[j, k] - shift)
+        term = exp(get(block, j * K + k) + log_c[j, k] - shift)
         keep(term, block, j * K + k)
         mass = mass + term
     return best, maximum(mass, 1.0)
 
 
 def _mix(
-    first: int, last: int, block: Floats, _: Floats, table: Floats, log_weights: Floats, out: Floats
+    first: int, last: int, block: Floats, _: Floats, table: Floats, log_c: Floats, out: Floats
 ) -> None:
-    N, K = log_weights.shape
+    N, K = log_c.shape
     for start in range(first, last, block.shape[1]):
         copy_in(table, start, block, 0)
         for j in range(N):
-            best, mass = _relative(block, log_weights, j)
+            best, mass = _relative(block, log_c, j)
             keep(best + log(mass), block, N * K + j)
         copy_out(out, start, block, N * K)
 
 
 def _share(
-    first: int, last: int, block: Floats, _: Floats, table: Floats, log_weights: Floats, w: Floats
+    first: int, last: int, block: Floats, _: Floats, table: Floats, log_c: Floats, w: Floats
 ) -> None:
-    N, K = log_weights.shape
+    N, K = log_c.shape
     for start in range(first, last, block.shape[1]):
         copy_in(table, start, block, 0)
         copy_in(w, start, block, N * K)
         for j in range(N):
-            scale = get(block, N * K + j) / _relative(block, log_weights, j)[1]
+            scale = get(block, N * K + j) / _relative(block, log_c, j)[1]
             for k in range(K):
                 keep(get(block, j * K + k) * scale, block, j * K + k)
         copy_out(table, start, block, 0)

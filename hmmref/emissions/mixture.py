@@ -17,7 +17,7 @@ from hmmref.emissions.base import Emission, Values
 from hmmref.emissions.clusters import k_means, standardised
 from hmmref.emissions.covariance import check_covariances
 from hmmref.emissions.gaussian import Covariance, Gaussian
-from hmmref.emissions.kernels import mixed, share_out
+from hmmref.emissions.kernels import mixed, shared_out
 from hmmref.emissions.moments import Moments
 from hmmref.errors import InvalidModel
 from hmmref.immutable import Immutable
@@ -60,11 +60,12 @@ class GaussianMixture(Immutable, Emission):
         return f"<GaussianMixture: {self.n_states} states, {self.weights.shape[1]} components>"
 
     def log_density(self, values: Values) -> Floats:
-        return mixed(self._components.log_density(values, "F"), log(self.weights))
+        log_g = self._components.log_density(values, order="F")  # columns are quicker to copy
+        return mixed(log(self.weights), log_g)
 
     def statistics(self, values: Values, weights: Floats) -> "MixtureStatistics":
-        shares = self._components.log_density(values, "F")  # a column at a time is quicker
-        share_out(shares, log(self.weights), weights)
+        log_g = self._components.log_density(values, order="F")
+        shares = shared_out(weights, log(self.weights), log_g)
         counts = shares.sum(axis=0).reshape(self.weights.shape)
         return MixtureStatistics(counts, self._components.statistics(values, shares))
 

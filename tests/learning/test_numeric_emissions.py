@@ -137,9 +137,9 @@ def test_the_mixture_passes_equal_their_formulas(backend, T):
     with np.errstate(invalid="ignore"):
         shares = np.nan_to_num(np.exp(densities + log_weights - expected[:, :, None]))
     table = densities.reshape(T, 6).copy("F")
-    np.testing.assert_allclose(kernels.mixed(table, log_weights), expected, 1e-10, 1e-12)
-    kernels.share_out(table, log_weights, weights)
-    np.testing.assert_allclose(table.reshape(T, 2, 3), shares * weights[:, :, None], 1e-10, 1e-300)
+    np.testing.assert_allclose(kernels.mixed(log_weights, table), expected, 1e-10, 1e-12)
+    found = kernels.shared_out(weights, log_weights, table).reshape(T, 2, 3)
+    np.testing.assert_allclose(found, shares * weights[:, :, None], 1e-10, 1e-300)
 
 
 def test_a_start_1e9_away_from_the_data_gives_the_exact_variance():
