@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from hmmref import engine
 from hmmref.alphabet import Alphabet
 from hmmref.arrays import Floats, Indices, Seed
-from hmmref.checks import dynamics, non_negative, whole_number
+from hmmref.checks import as_pseudocount, dynamics, whole_number
 from hmmref.distributions import from_counts
 from hmmref.errors import InvalidModel, Underflow
 from hmmref.immutable import Immutable
@@ -48,7 +48,7 @@ class MarkovChain(Immutable):
         ``states`` fixes their order, and may add some that the data lacks. A state that is never
         left gets a uniform row.
         """
-        batch, pseudocount = as_batch(paths), non_negative(pseudocount, "pseudocount")
+        batch, pseudocount = as_batch(paths), as_pseudocount(pseudocount)
         names = Alphabet.of(batch.items, "state", states)
         counts = count_moves(batch.encode(names.encode), batch.bounds, names.size)
         start, transition = (

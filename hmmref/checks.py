@@ -10,6 +10,7 @@ from hmmref.arrays import Floats, greatest, least
 from hmmref.errors import InvalidModel
 
 SUM_TOLERANCE = 1e-6
+MAX_PSEUDOCOUNT = 1e20  # more than any data, and too little for a sum to overflow
 
 
 def parameter(values: ArrayLike, name: str) -> Floats:
@@ -87,4 +88,11 @@ def non_negative(value: Any, name: str) -> float:
     """Check an argument that is an amount."""
     if not isinstance(value, Real) or not 0 <= float(value) < np.inf:
         raise ValueError(f"{name} must be a finite number, 0 or more, not {value!r}")
+    return float(value)
+
+
+def as_pseudocount(value: Any) -> float:
+    """Check an amount that will be added to counts."""
+    if non_negative(value, "pseudocount") > MAX_PSEUDOCOUNT:
+        raise ValueError(f"pseudocount must be at most {MAX_PSEUDOCOUNT:g}, not {value:g}")
     return float(value)

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable
 from itertools import repeat
-from typing import Any, Literal, Self, overload
+from typing import Any, Literal, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -68,9 +68,7 @@ class HMM(Immutable):
         end: ArrayLike | None = None,
     ) -> None:
         start, transition, end = dynamics(start, transition, end)
-        names = Alphabet(len(start), states, "state")
-        self._set(states=names.names, n_states=len(start), _states=names)
-        self._set(**_parts(start, transition, emission, end))
+        self._assemble(start, transition, emission, end, Alphabet(len(start), states, "state"))
 
     def __repr__(self) -> str:
         return f"<HMM: {self.n_states} states, {type(self.emission).__name__} emissions>"
@@ -144,9 +142,9 @@ class HMM(Immutable):
 
     def forecast(self, obs: Iterable[Any], steps: int) -> Floats:
         """P(q_{T+h} | O) for h = 1 … ``steps``, one row each, given that the sequence lasts."""
-        scores = self.emission.scores(self.emission.encode(as_items(obs)))
-        trellis = engine.Trellis(self._chain, scores.padded(whole_number(steps, "steps")))
-        return trellis.filtered()[-steps:].copy()
+        values, steps = self.emission.encode(as_items(obs)), whole_number(steps, "steps")
+        scores = self.emission.scores(values).padded(steps)
+        return engine.Trellis(self._chain, scores, len(values) + steps).filtered()[-steps:].copy()
 
     def sample(self, length: int, rng: Seed = None) -> tuple[Indices, Any]:
         """Draw ``(path, observations)``. With end probabilities, given this ``length``."""
@@ -155,7 +153,7 @@ class HMM(Immutable):
             path = engine.sample_chain(self.start, self.transition, length, rng)
         else:
             unobserved = engine.Scores(np.zeros((1, self.n_states)), np.zeros(length, np.intp))
-            path = engine.sample_paths(engine.Trellis(self._chain, unobserved), 1, rng)[0]
+            path = engine.sample_paths(engine.Trellis(self._chain, unobserved, length), 1, rng)[0]
         return path, self.emission.sample(path, rng)
 
     def sample_paths(self, obs: Iterable[Any], n: int, rng: Seed = None) -> Indices:
@@ -173,20 +171,25 @@ class HMM(Immutable):
         if isinstance(obs, Batch):
             scores = emission.scores(obs.encode(emission.encode))
             return engine.Trellis(self._chain, scores, obs.bounds)
-        return engine.Trellis(self._chain, emission.scores(emission.encode(as_items(obs))))
+        values = emission.encode(as_items(obs))
+        return engine.Trellis(self._chain, emission.scores(values), len(values))
 
-    def _with(self, start: Floats, A: Floats, emission: Emission, end: Floats | None) -> Self:
-        """The same states with other parameters. Learning makes these, so they need no check."""
-        return self._replaced(**_parts(start, A, emission, end))
+    def _with(self, start: Floats, A: Floats, emission: Emission, end: Floats | None) -> "HMM":
+        """The same states with other parameters. Learning makes valid rows, so none is checked."""
+        new = object.__new__(HMM)
+        new._assemble(start, A, emission, end, self._states)
+        new._set(_columns=self._columns)
+        return new
 
-
-def _parts(start: Floats, A: Floats, emission: Emission, end: Floats | None) -> dict[str, Any]:
-    if not isinstance(emission, Emission):
-        raise InvalidModel("emission must be an Emission: wrap a table in Categorical(...)")
-    if emission.n_states != len(start):
-        raise InvalidModel(f"start has {len(start)} states but emission has {emission.n_states}")
-    chain = engine.Chain(start, A, end)
-    return {"start": start, "transition": A, "emission": emission, "end": end, "_chain": chain}
+    def _assemble(
+        self, start: Floats, A: Floats, emission: Emission, end: Floats | None, states: Alphabet
+    ) -> None:
+        if not isinstance(emission, Emission):
+            raise InvalidModel("emission must be an Emission: wrap a table in Categorical(...)")
+        if emission.n_states != (N := len(start)):
+            raise InvalidModel(f"start has {N} states but emission has {emission.n_states}")
+        self._set(start=start, transition=A, end=end, emission=emission, n_states=N)
+        self._set(states=states.names, _states=states, _chain=engine.Chain(start, A, end))
 
 
 def _check_size(n: int, length: int) -> None:

@@ -25,7 +25,7 @@ class Stream:
         """P(q_t | o_1 … o_t) with this as o_t. After an error the stream is as it was before."""
         try:
             scores = self._emission.scores(self._emission.encode([observation]))
-            filtered, gain, self._state = Trellis(self._chain, scores).resume(self._state)
+            filtered, gain, self._state = Trellis(self._chain, scores, 1).resume(self._state)
         except SequenceError as error:
             cause = error.cause.replace(NESTED, "update takes one observation: call it in a loop")
             raise type(error)(cause, self.steps) from None

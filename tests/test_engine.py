@@ -169,7 +169,9 @@ def test_a_large_viterbi_skips_states_that_cannot_emit_and_breaks_ties_low():
     for pointers in back[:0:-1]:
         expected.insert(0, pointers[expected[0]])
     scores = engine.Scores(log_B, np.arange(T, dtype=np.int32))  # neither of the usual kinds
-    assert_array_equal(engine.Trellis(engine.Chain(np.ones(N), A), scores).viterbi()[0], expected)
+    assert_array_equal(
+        engine.Trellis(engine.Chain(np.ones(N), A), scores, T).viterbi()[0], expected
+    )
 
 
 @pytest.mark.parametrize("shape", [(5, 2), (5, 4), (4, 3), (5,)])

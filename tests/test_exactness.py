@@ -93,7 +93,7 @@ def density_case(kind, N, T, seed):
 
 
 def check(chain, scores, truth):
-    trellis = engine.Trellis(chain, scores)
+    trellis = engine.Trellis(chain, scores, len(scores.rows))
     if truth.impossible_at is not None:
         assert trellis.log_likelihoods()[0] == -np.inf
         for algorithm in (trellis.viterbi, trellis.expected_counts):
@@ -191,4 +191,4 @@ def test_a_wild_outlier_does_not_round_away_the_steps_after_it(backend):
     chain = engine.Chain(np.array([0.6, 0.4]), np.array([[0.7, 0.3], [0.2, 0.8]]))
     x = np.array([0.1, 1e10, 5.2, -0.3, 0.2, 4.9])
     scores = engine.Scores(-((x[:, None] - [0, 5]) ** 2) / 2, np.arange(6))
-    assert engine.Trellis(chain, scores).viterbi()[0].tolist() == [0, 1, 1, 0, 0, 1]
+    assert engine.Trellis(chain, scores, 6).viterbi()[0].tolist() == [0, 1, 1, 0, 0, 1]

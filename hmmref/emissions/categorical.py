@@ -32,7 +32,8 @@ class Categorical(Immutable, Emission):
     symbols: tuple[Hashable, ...] | None
     unknown: Hashable
     _alphabet: Alphabet
-    _tables: tuple[Floats, Floats]
+    _table: Floats  # a row for each symbol, and a last row of ones for a missing symbol
+    _log_table: Floats
 
     def __init__(
         self,
@@ -60,14 +61,14 @@ class Categorical(Immutable, Emission):
         return self._alphabet.encode(items, missing=True)
 
     def log_density(self, values: Values) -> Floats:
-        return self._tables[0][values]
+        return self._log_table[values]
 
     def scores(self, values: Values) -> engine.Scores:
-        return engine.Scores(self._tables[0], values, self._tables[1])
+        return engine.Scores(self._log_table, values, self._table)
 
     def collect(self, values: Values, weights: Floats) -> Floats:
         """The N × M expected counts, which the engine has already summed by symbol."""
-        return weights[:-1].T.copy()
+        return weights[:-1].T.copy()  # without the missing symbol
 
     def updated(self, statistics: Floats, pseudocount: float) -> Self:
         return self._replaced(**_forms(from_counts(statistics, self.probabilities, pseudocount)))
@@ -92,6 +93,11 @@ class Categorical(Immutable, Emission):
 def _forms(table: Floats) -> dict[str, Any]:
     """The attributes that follow from the table."""
     by_symbol = np.empty((table.shape[1] + 1, len(table)))
-    by_symbol[:-1], by_symbol[-1] = table.T, 1  # the last row is a missing symbol
+    by_symbol[:-1], by_symbol[-1] = table.T, 1
     free = int(np.count_nonzero(table)) - len(table)
-    return {"probabilities": table, "_tables": (log(by_symbol), by_symbol), "n_parameters": free}
+    return {
+        "probabilities": table,
+        "n_parameters": free,
+        "_table": by_symbol,
+        "_log_table": log(by_symbol),
+    }

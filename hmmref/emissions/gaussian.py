@@ -55,9 +55,10 @@ class Gaussian(Immutable, Emission):
         rows, full = means.reshape(len(means), -1), covariances.ndim == 3
         matrices = covariances if full else covariances.reshape(rows.shape)
         N, D = rows.shape
-        self._set(n_states=N, shape=means.shape[1:], _full=full)
+        self._set(means=means, covariances=covariances, n_states=N, shape=means.shape[1:])
         self._set(n_parameters=N * (D + (D * (D + 1) // 2 if full else D)))
-        self._set(_typical=rules.diagonals(matrices).sum(axis=0) / N, **self._forms(rows, matrices))
+        self._set(_means=rows, _covariances=matrices, _factors=rules.factorise(matrices))
+        self._set(_full=full, _typical=rules.diagonals(matrices).sum(axis=0) / N)
 
     def __repr__(self) -> str:
         kind = "full" if self._full else "diagonal"
@@ -88,7 +89,7 @@ class Gaussian(Immutable, Emission):
             if not np.array_equal(covariances, estimates):
                 rules.refuse_collinear(statistics)
             covariances = (covariances + covariances.mT) / 2
-        return self._replaced(**self._forms(means, covariances))
+        return self._with(means, covariances)
 
     def sample(self, path: Indices, rng: np.random.Generator) -> Any:
         noise = rng.standard_normal((len(path), self._means.shape[1]))
@@ -143,17 +144,13 @@ class Gaussian(Immutable, Emission):
     def ordered(self) -> tuple[Indices, Self]:
         """By mean."""
         order = increasing(self.means)
-        return order, self._replaced(**self._forms(self._means[order], self._covariances[order]))
+        return order, self._with(self._means[order], self._covariances[order])
 
     def _points(self, values: Values) -> Floats:
         return np.asarray(values, np.float64).reshape(len(values), self._means.shape[1])
 
-    def _forms(self, means: Floats, covariances: Floats) -> dict[str, Any]:
-        """The attributes that follow from N × D means and their covariances."""
-        return {
-            "means": means.reshape(-1, *self.shape),
-            "covariances": covariances if self._full else covariances.reshape(-1, *self.shape),
-            "_means": means,
-            "_covariances": covariances,
-            "_factors": rules.factorise(covariances),
-        }
+    def _with(self, means: Floats, covariances: Floats) -> Self:
+        new = type(self)(
+            means.reshape(self.means.shape), covariances.reshape(self.covariances.shape)
+        )
+        return new._replaced(_typical=self._typical)

@@ -11,7 +11,17 @@ import numpy as np
 
 from hmmref.arrays import Floats
 from hmmref.engine import backend
-from hmmref.engine.blocks import copy_in, copy_out, get, keep, log, maximum
+from hmmref.engine.blocks import (
+    add_products,
+    combination,
+    copy_in,
+    copy_out,
+    get,
+    keep,
+    log,
+    maximum,
+    zeros,
+)
 from hmmref.engine.steps import exp, total
 
 COPY = 4  # multiplications that take as long as moving one number into or out of a block
@@ -24,7 +34,7 @@ def log_densities(
 ) -> Floats:
     """T × K: peak_k − |W_k (x_t − mean_k)|² / 2, for diagonal or lower triangular W_k."""
     (K, D), out = means.shape, np.empty((len(x), len(means)), order=order)
-    inputs = map(_input, (x, means, whiteners.reshape(K, D, -1), peaks))
+    inputs = map(_input, (x, means, np.atleast_3d(whiteners), peaks))
     _over_blocks(_densities, 2 * D + K, whiteners.size, (), *inputs, out)
     return out
 
@@ -33,10 +43,13 @@ def centred_sums(
     x: Floats, weights: Floats, centres: Floats, full: bool
 ) -> tuple[Floats, Floats, Floats]:
     """Σ_t w_tk, Σ_t w_tk d, and Σ_t w_tk d dᵀ or only its diagonal, for d = x_t − centre_k."""
-    (K, D), inputs = centres.shape, map(_input, (x, weights, centres))
+    K, D = centres.shape
+    inputs = _input(x), _weights(weights, len(x), K), _input(centres)
     columns = 2 + (D if full else 1)
     sums = _over_blocks(_sums, 2 * D + K, K * D * columns, (K, D, columns), *inputs)
-    return sums[:, 0, 0], sums[:, :, 1], sums[:, :, 2:] if full else sums[:, :, 2]
+    lower = sums[:, :, 2:]
+    second = lower + np.tril(lower, -1).mT if full else lower[:, :, 0]
+    return sums[:, 0, 0], sums[:, :, 1], second
 
 
 def mixed(log_c: Floats, log_g: Floats) -> Floats:
@@ -49,7 +62,7 @@ def mixed(log_c: Floats, log_g: Floats) -> Floats:
 def shared_out(weights: Floats, log_c: Floats, log_g: Floats) -> Floats:
     """Each component's share of the T × N ``weights``, written over ``log_g``."""
     N, K = log_c.shape
-    _over_blocks(_share, N * K + N, N * K * EXP, (), log_g, log_c, _input(weights))
+    _over_blocks(_share, N * K + N, N * K * EXP, (), log_g, log_c, _weights(weights, len(log_g), N))
     return log_g
 
 
@@ -57,16 +70,22 @@ def _over_blocks(
     kernel: Callable[..., None], height: int, work: int, shape: tuple[int, ...], *arrays: Any
 ) -> Floats:
     """Run the kernel over the steps of ``arrays[0]``, and total the sums of this ``shape``."""
-    runner = backend()
-    width, ready = runner.block_width, runner.prepared(kernel, allocates=False)
+    runner, steps = backend(), len(arrays[0])
+    width, ready = runner.block_width(steps), runner.prepared(kernel, allocates=False)
 
     def piece(first: int, last: int) -> Floats:
         sums = np.zeros(shape)
         ready(first * width, last * width, runner.zeros((height, width)), sums, *arrays)
         return sums
 
-    blocks = np.arange(-(-len(arrays[0]) // width) + 1)
+    blocks = np.arange(-(-steps // width) + 1)
     return reduce(np.add, runner.spread(piece, blocks, width * (work + COPY * height)))
+
+
+def _weights(weights: Floats, steps: int, states: int) -> Floats:
+    if weights.shape != (steps, states):
+        raise ValueError(f"weights has shape {weights.shape}, not steps × states, {steps, states}")
+    return _input(weights)
 
 
 def _input(array: Floats) -> Floats:
@@ -95,14 +114,14 @@ def _densities(
     for start in range(first, last, block.shape[1]):
         copy_in(x, start, block, 0)
         for k in range(K):
-            squares = get(block, 0) * 0.0
+            squares = zeros(block)
             for i in range(D):
                 d = get(block, i) - means[k, i]
-                z = d * W[k, i, i if W.shape[2] > 1 else 0]
                 if W.shape[2] > 1:
                     keep(d, block, D + i)
-                    for j in range(i):
-                        z = z + get(block, D + j) * W[k, i, j]
+                    z = combination(W[k, i, : i + 1], block, D)
+                else:
+                    z = d * W[k, i, 0]
                 squares = squares + z * z
             keep(squares * -0.5 + peaks[k], block, 2 * D + k)
         copy_out(out, start, block, 2 * D)
@@ -111,7 +130,7 @@ def _densities(
 def _sums(
     first: int, last: int, block: Floats, sums: Floats, x: Floats, weights: Floats, centres: Floats
 ) -> None:
-    """``sums[k, i]`` is Σ w (if i is 0), Σ w d_i, then Σ w d_i d_j for each j or for j = i alone.
+    """``sums[k, i]`` is Σ w (if i is 0), Σ w d_i, then Σ w d_i d_j for j ≤ i or for j = i alone.
 
     ``block`` is as above, with the weights in its last K rows.
     """
@@ -126,12 +145,11 @@ def _sums(
                 d = get(block, i) - centres[k, i]
                 weighted = w * d
                 sums[k, i, 1] += total(weighted)
-                sums[k, i, 2 + i if sums.shape[2] > 3 else 2] += total(weighted * d)
                 if sums.shape[2] > 3:
                     keep(d, block, D + i)
-                    for j in range(i):
-                        entry = sums[k, i, 2 + j] + total(weighted * get(block, D + j))
-                        sums[k, i, 2 + j] = sums[k, j, 2 + i] = entry
+                    add_products(weighted, block, D, sums[k, i, 2 : 3 + i])
+                else:
+                    sums[k, i, 2] += total(weighted * d)
 
 
 def _relative(block: Floats, log_c: Floats, j: int) -> tuple[Floats, Floats]:
@@ -143,8 +161,7 @@ def _relative(block: Floats, log_c: Floats, j: int) -> tuple[Floats, Floats]:
     best = get(block, j * K) + log_c[j, 0]
     for k in range(1, K):
         best = maximum(best, get(block, j * K + k) + log_c[j, k])
-    shift = maximum(best, LOWEST)
-    mass = shift * 0.0
+    shift, mass = maximum(best, LOWEST), zeros(block)
     for k in range(K):
         term = exp(get(block, j * K + k) + log_c[j, k] - shift)
         keep(term, block, j * K + k)

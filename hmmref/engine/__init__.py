@@ -2,9 +2,9 @@
 
 It checks only shapes, and compiled code checks no bounds, so callers validate first.
 
-Read ``steps``, then the recursions in ``scaled``, ``logspace`` and ``paths``, then ``trellis``,
-which runs them. ``plain`` runs them as they stand. ``compiled`` does the same job faster, and the
-engine is complete without it.
+Read ``inputs`` and ``steps``, then the recursions in ``scaled``, ``logspace`` and ``paths``, then
+``trellis``, which calls them. ``plain`` runs them as they stand. ``compiled`` does the same job
+faster, and the engine is complete without it.
 """
 
 from hmmref.engine.backends import backend

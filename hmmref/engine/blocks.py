@@ -32,6 +32,21 @@ def copy_out(table: Floats, start: int, block: Floats, first: int) -> None:
     part[:] = block[first : first + table.shape[1], : len(part)].T
 
 
+def zeros(block: Floats) -> Floats:
+    """A row of zeros."""
+    return np.zeros(block.shape[1])
+
+
+def combination(coefficients: Floats, block: Floats, first: int) -> Floats:
+    """Σ_j coefficients[j] × row (first + j)."""
+    return coefficients @ block[first : first + len(coefficients)]
+
+
+def add_products(x: Floats, block: Floats, first: int, sums: Floats) -> None:
+    """Add to each ``sums[j]`` the dot product of x with row (first + j)."""
+    sums += block[first : first + len(sums)] @ x
+
+
 def maximum(x: Floats, y: Floats | float) -> Floats:
     return np.maximum(x, y)
 

@@ -1,4 +1,4 @@
-"""The two inputs of every recursion: how states follow each other, and how they fit each step."""
+"""The two inputs of every recursion: how states fit each step, and how they follow each other."""
 
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -11,8 +11,30 @@ from hmmref.engine.plain import Layout
 from hmmref.engine.scaled import MIXING
 
 
+class Scores(NamedTuple):
+    """log b_j(o_t) is ``log_table[rows[t], j]``, so equal observations can share a row.
+
+    ``table`` is ``exp(log_table)`` where that is exact and at most 1, as for probabilities that a
+    model holds. For densities it is ``None``, and the engine derives it when it needs it.
+    """
+
+    log_table: Floats
+    rows: Indices
+    table: Floats | None = None
+
+    def padded(self, steps: int) -> "Scores":
+        """The same scores, followed by steps at which nothing is observed."""
+        blank = np.zeros((1, self.log_table.shape[1]))
+        rows = np.append(self.rows, np.full(steps, len(self.log_table)))
+        table = None if self.table is None else np.vstack([self.table, blank + 1])
+        return Scores(np.vstack([self.log_table, blank]), rows, table)
+
+
 class Chain:
-    """Start, transition and end weights. Each form that a recursion reads is made when needed."""
+    """Start, transition and end weights. ``ends`` holds the first and the last as its two rows.
+
+    Each other form that a recursion reads is made when it is needed.
+    """
 
     def __init__(self, start: Floats, transition: Floats, end: Floats | None = None) -> None:
         self.n_states, self.transition = len(start), np.asarray(transition, np.float64)
@@ -67,22 +89,3 @@ class Chain:
         """log P(Q)."""
         moves = self.log_arrivals[np.append(path[1:], self.n_states), path]
         return float(self.log_ends[0, path[0]] + moves.sum())
-
-
-class Scores(NamedTuple):
-    """log b_j(o_t) is ``log_table[rows[t], j]``, so equal observations can share a row.
-
-    ``table`` is ``exp(log_table)`` where that is exact and at most 1, as for probabilities that a
-    model holds. For densities it is ``None``, and the engine derives it when it needs it.
-    """
-
-    log_table: Floats
-    rows: Indices
-    table: Floats | None = None
-
-    def padded(self, steps: int) -> "Scores":
-        """The same scores, followed by steps at which nothing is observed."""
-        blank = np.zeros((1, self.log_table.shape[1]))
-        rows = np.append(self.rows, np.full(steps, len(self.log_table)))
-        table = None if self.table is None else np.vstack([self.table, blank + 1])
-        return Scores(np.vstack([self.log_table, blank]), rows, table)

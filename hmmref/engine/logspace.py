@@ -49,7 +49,7 @@ def forward(
 def backward(
     log_At: Moves, log_ends: Floats, log_B: Floats, rows: Indices, table: Floats, xi: Floats
 ) -> None:
-    """Turn ``table`` from log α into γ, and add Σ_t ξ_t to ``xi`` unless it is empty."""
+    """Turn ``table`` from log α into γ, as in ``scaled.backward``; ``xi[j, i]`` gains ξ itself."""
     T = len(rows)
     alpha, beta = log_row(log_At, table, T - 1), log_row(log_At, log_ends, 1)
     onward = beta

@@ -11,7 +11,7 @@ from hmmref.engine.steps import Moves, best_move, first_at, largest, log_row, pu
 SHIFT_BEYOND = 1e4  # δ is kept small, or one wild outlier would round away all later differences
 
 #: Rows and bounds; the range of sequences to do; the paths and the results to fill.
-Work = tuple[Indices, Indices, int, int, Indices, Floats]
+PathWork = tuple[Indices, Indices, int, int, Indices, Floats]
 
 
 def viterbi(
@@ -23,7 +23,7 @@ def viterbi(
     deltas: Floats,
     path: Indices,
 ) -> float:
-    """log P̄. Fills ``path`` unless that is −inf, and ``deltas`` (shifted) unless it is empty."""
+    """max_Q log P(O, Q). Fills ``path`` unless that is −inf; and ``deltas``, shifted, if any."""
     delta, shift = log_row(log_A, log_ends, 0), 0.0
     for t in range(len(rows)):
         log_b = log_row(log_A, log_B, rows[t])
@@ -50,10 +50,11 @@ def backtrack(psi: NDArray[Any], state: int, path: Indices) -> None:
 
 
 def viterbi_each(
-    log_A: Moves, log_ends: Floats, log_B: Floats, work: Work, psi: NDArray[Any]
+    log_A: Moves, log_ends: Floats, log_B: Floats, work: PathWork, psi: NDArray[Any]
 ) -> None:
-    """``viterbi`` for each sequence, keeping no δ. ``psi`` has rows for the longest."""
+    """``viterbi`` for each sequence. ``psi`` has rows for the longest."""
     rows, bounds, first, last, path, results = work
+    no_deltas = log_ends[:0]
     for k in range(first, last):
         steps = slice(bounds[k], bounds[k + 1])
-        results[k] = viterbi(log_A, log_ends, log_B, rows[steps], psi, log_ends[:0], path[steps])
+        results[k] = viterbi(log_A, log_ends, log_B, rows[steps], psi, no_deltas, path[steps])

@@ -40,8 +40,9 @@ class Layout:
 class Backend:
     """Runs kernels: functions that take only arrays and numbers."""
 
-    #: The steps in a block; see ``blocks``.
-    block_width = 1024
+    def block_width(self, steps: int) -> int:
+        """How many of these steps a pass over numeric data should take at once."""
+        return min(max(steps, 1), 4096)
 
     def zeros(self, shape: tuple[int, ...]) -> Floats:
         """A table for a kernel to work in."""

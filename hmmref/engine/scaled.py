@@ -1,20 +1,11 @@
 """Forward, backward and expected counts in plain probabilities, rescaled and guarded.
 
-Rescaling keeps the *sum* of α in range, but one state can still underflow and be needed later. So
-the forward pass carries, beside α, a bound on what underflow has cost each state: the *doubt*, in
-units of LOSS. Unless the doubt stays below TRUST × Σα at every step and at the end, the result is
-NaN, and the sequence is redone in logs. That suffices:
+``ends[0]`` is π, and ``ends[1]`` the weight of ending in each state. Step t's emissions are
+``B[rows[t]]``, or their logs if ``logs``. ``At`` is the transpose of A.
 
-- In one step, underflow costs a state about LOSS = 1e-300 at most, however tiny its transitions and
-  emission are: each of its N + 2 factors and products loses under 1e-307, and α is cut off at LOSS.
-- The recursion is linear with no negative term, so what was lost earlier would have moved on just
-  as α does. The doubt moves that way too, and gains 1 a step. It therefore bounds the error in α,
-  which is below LOSS × TRUST = 1e-40 of the total.
-- A unit added to state j at step t reaches the end as β_t(j). So the final doubt is the sum of all
-  β, scaled to make Σ_j α β = 1, and none of them exceeds TRUST: β cannot overflow. Its underflow
-  is measured against a sum of at least RESCALE_BELOW / TRUST, and costs γ less than 1e-30.
-- If no transition or end weight is below MIXING, each state gets that share of Σα afresh at each
-  step, and an old loss is gone in its rounding. The doubt need not be carried: 1 / MIXING will do.
+Rescaling keeps the *sum* of α in range, but one state can still underflow and be needed later. The
+lines of ``forward`` about ``doubt`` notice that, and give NaN so that the sequence is redone in
+logs. Skip them at first: the end of the file says why they suffice.
 """
 
 import math
@@ -40,9 +31,10 @@ TRUST = 1e260
 MIXING = 1e-100
 RESCALE_BELOW = 1e-30
 
-#: The start and end weights; whether the chain is mixing; the scores; whether they are logs.
-Weights = tuple[Floats, bool, Floats, bool]
-#: Rows and bounds; the range of sequences to do; the table and the results to fill.
+#: ``ends``, ``mixing``, ``B`` and ``logs``, as ``forward`` takes them.
+Parameters = tuple[Floats, bool, Floats, bool]
+#: Rows and bounds; the range of sequences to do; the table and the results to fill. Sequence k is
+#: steps ``bounds[k]`` to ``bounds[k + 1]``.
 Work = tuple[Indices, Indices, int, int, Floats, Floats]
 
 
@@ -81,7 +73,10 @@ def forward(
 def backward(
     At: Moves, ends: Floats, B: Floats, logs: bool, rows: Indices, table: Floats, pairs: Floats
 ) -> None:
-    """Turn ``table`` from α / Σα into γ, and add Σ_t ξ_t(i, j) / a_ij to ``pairs`` unless empty."""
+    """Turn ``table`` from α / Σα into γ. Unless empty, ``pairs[j, i]`` gains Σ_t ξ_t(i, j) / a_ij.
+
+    ``onward`` is b_j(o_{t+1}) β_{t+1}(j).
+    """
     T = len(rows)
     alpha, beta = row(At, table, T - 1), row(At, ends, 1)
     onward = beta
@@ -90,7 +85,7 @@ def backward(
         mass = total(joint)
         if len(pairs) and t < T - 1:
             add_outer(onward / mass, alpha, At, pairs)
-        alpha = row(At, table, max(t - 1, 0))  # before the write below, or it would wait for it
+        alpha = row(At, table, max(t - 1, 0))  # read before the write below, only for speed
         put(joint / mass, table, t)
         if mass < RESCALE_BELOW:
             beta = beta / mass
@@ -98,9 +93,9 @@ def backward(
         beta = propagate(onward, At)
 
 
-def forward_each(A: Moves, weights: Weights, work: Work) -> bool:
+def forward_each(A: Moves, parameters: Parameters, work: Work) -> bool:
     """``forward`` for each sequence. Says whether any is in doubt."""
-    ends, mixing, B, logs = weights
+    ends, mixing, B, logs = parameters
     rows, bounds, first, last, table, results = work
     doubted = False
     for k in range(first, last):
@@ -110,9 +105,9 @@ def forward_each(A: Moves, weights: Weights, work: Work) -> bool:
     return doubted
 
 
-def smooth_each(A: Moves, weights: Weights, work: Work, At: Moves, pairs: Floats) -> bool:
+def smooth_each(A: Moves, parameters: Parameters, work: Work, At: Moves, pairs: Floats) -> bool:
     """The same, with ``backward`` over each sequence while its α is still in the cache."""
-    ends, mixing, B, logs = weights
+    ends, mixing, B, logs = parameters
     rows, bounds, first, last, table, results = work
     doubted = False
     for k in range(first, last):
@@ -134,3 +129,23 @@ def tally(
         put(row(A, ends, 1) + row(A, gamma, bounds[k + 1] - 1), ends, 1)
     for t in range(len(rows)):
         put(row(A, sums, rows[t]) + row(A, gamma, t), sums, rows[t])
+
+
+# Why the guard suffices
+#
+# Beside α, ``forward`` carries a bound on what underflow has cost each state: the *doubt*, in units
+# of LOSS. The result stands only if the doubt stays below TRUST × Σα at every step and at the end.
+#
+# - In one step, underflow costs a state about LOSS = 1e-300 at most, however tiny its transitions
+#   and emission are: each of its N + 2 factors and products loses under 1e-307, and α is cut off at
+#   LOSS.
+# - The recursion is linear with no negative term, so what was lost earlier would have moved on just
+#   as α does. The doubt moves that way too, and gains 1 a step. It therefore bounds the error in α,
+#   which is below LOSS × TRUST = 1e-40 of the total.
+# - A unit added to state j at step t reaches the end as β_t(j). So the final doubt is the sum of
+#   all β, scaled to make Σ_j α β = 1, and none of them exceeds TRUST: β cannot overflow. Its
+#   underflow is measured against a sum of at least RESCALE_BELOW / TRUST, and costs γ less than
+#   1e-30.
+# - If no transition or end weight is below MIXING, each state gets that share of Σα afresh at each
+#   step, and an old loss is gone in its rounding. The doubt need not be carried: 1 / MIXING will
+#   do.

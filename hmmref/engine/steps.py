@@ -15,12 +15,12 @@ Moves = Floats
 
 
 def row(A: Moves, table: Floats, t: int) -> Floats:
-    """Row t. In compiled code, ``A`` says how wide a vector to put it in."""
+    """``table[t]``. Only the compiler uses ``A``."""
     return table[t]  # type: ignore[no-any-return]
 
 
 def log_row(A: Moves, table: Floats, t: int) -> Floats:
-    """The same for logs: a vector that is wider than N is filled up with −inf instead of 0."""
+    """The same for a table of logs, which the compiler must tell apart."""
     return table[t]  # type: ignore[no-any-return]
 
 

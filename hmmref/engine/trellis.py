@@ -27,22 +27,23 @@ class Expected(NamedTuple):
 
 
 class Trellis:
-    """A chain and the scores of one sequence; or of a batch, if there are ``bounds``.
+    """A chain and the scores of some data, whose ``extent`` is one length or a batch's bounds.
 
     A batch is its sequences end to end: sequence k is steps ``bounds[k]`` to ``bounds[k + 1]``.
     All but the likelihoods raise ``ImpossibleSequence`` on data of probability zero.
     """
 
-    def __init__(self, chain: Chain, scores: Scores, bounds: Indices | None = None) -> None:
+    def __init__(self, chain: Chain, scores: Scores, extent: int | Indices) -> None:
         log_table, rows, table = scores
-        self.chain, self._is_batch, self._logs = chain, bounds is not None, table is None
+        self.chain, self._logs = chain, table is None
+        self._bounds = _whole(extent) if isinstance(extent, int) else extent
+        self._is_batch = self._bounds is extent
         # Compiled code trusts both the kinds and the shapes of these arrays.
         self.log_B = np.ascontiguousarray(log_table, float)
         self._B = self.log_B if table is None else np.ascontiguousarray(table, float)
         self.rows = np.ascontiguousarray(rows, np.intp)
-        self._bounds = _whole(len(rows)) if bounds is None else bounds
         if self._B.shape[1:] != (chain.n_states,) or self.rows.shape != (self._bounds.item(-1),):
-            raise InvalidModel("the scores need a column a state, and a row number a step")
+            raise InvalidModel("the emission's scores need a column a state, and a row a step")
 
     def log_likelihoods(self) -> Floats:
         """log P(O) for each sequence; −inf where it is impossible."""
@@ -71,17 +72,18 @@ class Trellis:
     def expected_counts(self) -> Expected:
         """The E-step of Baum-Welch."""
         results, gamma, parts = self._forward_backward(count=True)
-        xi = self.chain.At.as_matrix(sum(parts[1:], parts[0])).T.copy()
+        laid_out = sum(parts[1:], parts[0])
+        xi = self.chain.At.as_matrix(laid_out).T.copy()
         rows, ends = self.rows, np.zeros(self.chain.ends.shape)
         if len(rows) == len(self.log_B) and (rows[1:] > rows[:-1]).all():
-            rows, weights = rows[:0], gamma  # each step has its own row: there is nothing to sum
+            weights, to_sum = gamma, rows[:0]  # each step has its own row, so γ needs no summing
         else:
-            weights = np.zeros(self.log_B.shape)
-        self.chain.A.run(scaled.tally, gamma, rows, self._bounds, ends, weights)
+            weights, to_sum = np.zeros(self.log_B.shape), rows
+        self.chain.A.run(scaled.tally, gamma, to_sum, self._bounds, ends, weights)
         return Expected(float(results.sum()), ends[0], xi, ends[1], weights)
 
     def viterbi(self) -> tuple[Indices, Floats]:
-        """The best paths, end to end, and log P̄ for each."""
+        """The best paths, end to end, and log P(O, Q) for each."""
         log_A, log_ends, bounds = self.chain.log_A, self.chain.log_ends, self._bounds
         path, results = np.empty(len(self.rows), np.intp), np.empty(len(bounds) - 1)
 
@@ -118,11 +120,11 @@ class Trellis:
     def _forward(self, chain: Chain, table: Floats) -> Floats:
         """Each log P(O). Unless it is empty, ``table`` gets the filtered rows."""
         results = np.empty(len(self._bounds) - 1)
-        weights = chain.ends, chain.mixing, self._B, self._logs
+        parameters = chain.ends, chain.mixing, self._B, self._logs
 
         def piece(first: int, last: int) -> None:
             work = self.rows, self._bounds, first, last, table, results
-            doubted = chain.A.run(scaled.forward_each, weights, work)
+            doubted = chain.A.run(scaled.forward_each, parameters, work)
             if doubted:
                 chain.log_A.run(logspace.forward_each, chain.log_ends, self.log_B, work)
 
@@ -133,12 +135,12 @@ class Trellis:
         """Each log P(O); γ; and if ``count``, Σ_t ξ_t for each piece, laid out as Aᵀ is."""
         chain, A, At = self.chain, self.chain.A, self.chain.At
         results, gamma = np.empty(len(self._bounds) - 1), np.empty((len(self.rows), chain.n_states))
-        weights = chain.ends, chain.mixing, self._B, self._logs
+        parameters = chain.ends, chain.mixing, self._B, self._logs
 
         def piece(first: int, last: int) -> Floats:
             work = self.rows, self._bounds, first, last, gamma, results
             xi = backend().zeros(At.entries.shape) if count else _NOTHING
-            doubted = A.run(scaled.smooth_each, weights, work, At.moves, xi)
+            doubted = A.run(scaled.smooth_each, parameters, work, At.moves, xi)
             if count:
                 xi *= At.entries  # the scaled pass leaves out the factor a_ij
             if doubted:

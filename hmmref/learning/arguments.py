@@ -9,7 +9,7 @@ import numpy as np
 
 from hmmref.alphabet import Alphabet
 from hmmref.arrays import Indices
-from hmmref.checks import non_negative, whole_number
+from hmmref.checks import as_pseudocount, non_negative, whole_number
 from hmmref.errors import InvalidObservation
 from hmmref.sequences import Batch, as_batch
 
@@ -40,7 +40,7 @@ class Settings:
             )
         tol = None if tol is None else non_negative(tol, "tol")
         max_iter = whole_number(max_iter, "max_iter", least=0)
-        return cls(max_iter, tol, non_negative(pseudocount, "pseudocount"), frozen, executor)
+        return cls(max_iter, tol, as_pseudocount(pseudocount), frozen, executor)
 
 
 def labels_for(batch: Batch, states: Iterable[Any]) -> Batch:

@@ -12,7 +12,7 @@ from hmmref.learning.counts import (
     maximise,
 )
 from hmmref.learning.data import Data
-from hmmref.learning.parallel import PIECES, Counter, total
+from hmmref.learning.parallel import PIECES, Counting, summed
 from hmmref.learning.progress import Report
 from hmmref.learning.result import Fit
 from hmmref.model import HMM
@@ -22,7 +22,7 @@ class Climb:
     """One model on its way uphill. It can be paused, to compare it with others."""
 
     def __init__(
-        self, model: HMM, data: Data, settings: Settings, counter: Counter[Counts] = expect
+        self, model: HMM, data: Data, settings: Settings, counter: Counting[Counts] = expect
     ):
         self.data, self.settings, self._counter = data, settings, counter
         self._pieces = [data] if settings.executor is None else data.split(PIECES)
@@ -47,20 +47,22 @@ class Climb:
         return Climb(model, self.data, settings, self._counter)
 
     def _arrive(self, model: HMM) -> None:
-        settings, soft = self.settings, self._counter is expect
-        self.model = model
-        if soft and 0 < len(self.history) == settings.max_iter:  # no update follows
+        """Count under the new model, for the next update, and record how high it stands."""
+        settings, self.model = self.settings, model
+        all_paths = self._counter is expect  # Baum-Welch, whose counts come with log P(O)
+        is_last = 0 < len(self.history) == settings.max_iter
+        if all_paths and is_last:
             height = self._log_likelihood()
         else:
-            self.counts: Counts = total(self._counter, model, self._pieces, settings.executor)
+            self.counts: Counts = summed(self._counter, model, self._pieces, settings.executor)
             height = self.counts.log_probability
-        self.history.append(height if soft else self._log_likelihood())
+        self.history.append(height if all_paths else self._log_likelihood())
         if settings.pseudocount:
             height += settings.pseudocount * log_prior(model, settings.frozen)
         self.objective.append(height)
 
     def _log_likelihood(self) -> float:
-        return total(log_likelihood, self.model, self._pieces, self.settings.executor)
+        return summed(log_likelihood, self.model, self._pieces, self.settings.executor)
 
     @property
     def converged(self) -> bool:

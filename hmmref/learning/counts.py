@@ -106,6 +106,7 @@ def _along(path: Indices, model: HMM, data: Data, scores: engine.Scores) -> Coun
     weights = np.bincount(scores.rows * N + path, minlength=log_table.size).astype(float)
     start, transition, end = count_moves(path, data.bounds, N)
     (log_start, log_end), log_A = model._chain.log_ends, log(model.transition)
+    # log P(O, Q) is the sum, over the parameters, of times used × log value.
     pairs = (weights, log_table.ravel()), (start, log_start), (transition, log_A), (end, log_end)
     total = sum(float(np.sum(times[times > 0] * logs[times > 0])) for times, logs in pairs)
     return Counts(total, start, transition, end, _collect(model, data, weights.reshape(-1, N)))

@@ -13,7 +13,7 @@ from hmmref.learning.counts import (
     expect,
 )
 from hmmref.learning.data import Data
-from hmmref.learning.parallel import Counter
+from hmmref.learning.parallel import Counting
 from hmmref.learning.pitfalls import warn_of_collapse, warn_of_symmetry
 from hmmref.learning.progress import progress_bar
 from hmmref.learning.result import Fit
@@ -76,7 +76,7 @@ def viterbi_training(
 
 
 def _train(
-    counter: Counter[Counts],
+    counter: Counting[Counts],
     model: HMM,
     sequences: Iterable[Any],
     known_states: Iterable[Any] | None,

@@ -12,19 +12,22 @@ from hmmref.learning.data import Data
 from hmmref.model import HMM
 
 Sum = TypeVar("Sum", Counts, float)
-Counter = Callable[[HMM, Data], Sum]
+#: A way to count a piece of data under a model, such as ``counts.expect``.
+Counting = Callable[[HMM, Data], Sum]
 
 #: For an executor. It does not depend on the number of workers, so nor does the result.
 PIECES = 32
 
 
-def total(counter: Counter[Sum], model: HMM, pieces: list[Data], executor: Executor | None) -> Sum:
+def summed(
+    counter: Counting[Sum], model: HMM, pieces: list[Data], executor: Executor | None
+) -> Sum:
     """The sum of each piece's counts or log-likelihood, taken in order."""
     task = partial(_count_piece, counter, model)
     return reduce(add, (map if executor is None else executor.map)(task, pieces))
 
 
-def _count_piece(counter: Counter[Sum], model: HMM, piece: Data) -> Sum:
+def _count_piece(counter: Counting[Sum], model: HMM, piece: Data) -> Sum:
     try:
         return counter(model, piece)
     except ImpossibleSequence as error:

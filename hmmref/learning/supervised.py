@@ -7,7 +7,7 @@ import numpy as np
 
 from hmmref.alphabet import Alphabet
 from hmmref.arrays import Indices
-from hmmref.checks import non_negative, whole_number
+from hmmref.checks import as_pseudocount, whole_number
 from hmmref.distributions import normalize
 from hmmref.emissions import Categorical, Emission, Poisson
 from hmmref.errors import ImpossibleSequence, InvalidObservation
@@ -47,7 +47,7 @@ def fit_supervised(
     options
         For the kind of emission: ``covariance="full"`` or ``"diagonal"``, and ``components=2``.
     """
-    batch, pseudocount = as_batch(observations), non_negative(pseudocount, "pseudocount")
+    batch, pseudocount = as_batch(observations), as_pseudocount(pseudocount)
     labels = labels_for(batch, states)
     names = Alphabet.of(labels.items, "state", state_names)
     emission = emission_for(batch, emission, names.size, options)
@@ -76,7 +76,7 @@ def left_to_right(
     path = time * N // np.repeat(np.maximum(lengths, N), lengths)  # a short one stops early
     emission = emission_for(batch, emission, N, options)
     blank = HMM(np.eye(N)[0], normalize(np.eye(N) + np.eye(N, k=1)), emission)
-    pseudocount = non_negative(pseudocount, "pseudocount")
+    pseudocount = as_pseudocount(pseudocount)
     return _learn(blank, batch, path, pseudocount, tol=1e-2)
 
 

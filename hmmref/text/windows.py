@@ -35,7 +35,8 @@ def best_path(
 
 
 def _decode(chain: engine.Chain, log_table: Floats) -> Indices:
-    return engine.Trellis(chain, engine.Scores(log_table, _rows(len(log_table)))).viterbi()[0]
+    length = len(log_table)
+    return engine.Trellis(chain, engine.Scores(log_table, _rows(length)), length).viterbi()[0]
 
 
 @lru_cache(256)

@@ -19,10 +19,12 @@ np.empty(3 * 10**6)
 
 
 class Compiled(Backend):
-    block_width = block_twins.WIDTH
     zeros = staticmethod(aligned)
     lay_out = staticmethod(lay_out)
     spread = staticmethod(spread)
+
+    def block_width(self, steps: int) -> int:
+        return block_twins.WIDTH
 
     def prepared(self, kernel: Kernel, allocates: bool = True) -> Kernel:
         return jit(kernel, allocates)  # type: ignore[no-any-return]

@@ -50,6 +50,7 @@ def _row(A, table, t):
 
 
 def _log_row(A, table, t):
+    """The lanes beyond the last state are filled with −inf instead of 0."""
     return load(table, t * table.shape[1], table.shape[1], full(A.lanes, -np.inf))
 
 
