@@ -13,6 +13,7 @@ from hmmref.engine.inputs import Chain, Scores
 from hmmref.errors import ImpossibleSequence, InvalidModel
 
 _NOTHING = np.empty((0, 0))  # in place of a table that a recursion need not fill
+_EXP = 100  # multiplications that take as long as the exponential of a row
 _NO_PATH = "no path can produce the observations up to here"
 
 
@@ -128,7 +129,7 @@ class Trellis:
             if doubted:
                 chain.log_A.run(logspace.forward_each, chain.log_ends, self.log_B, work)
 
-        backend().spread(piece, self._bounds, chain.A.entries.size)
+        backend().spread(piece, self._bounds, chain.A.entries.size + _EXP * self._logs)
         return results
 
     def _forward_backward(self, count: bool) -> tuple[Floats, Floats, list[Floats]]:
@@ -148,7 +149,8 @@ class Trellis:
                 chain.log_A.run(logspace.smooth_each, chain.log_ends, self.log_B, work, log_At, xi)
             return xi
 
-        parts = backend().spread(piece, self._bounds, A.entries.size * (2 + count))
+        one_pass = A.entries.size + _EXP * self._logs
+        parts = backend().spread(piece, self._bounds, one_pass * (2 + count))
         self.require_possible(results)
         return results, gamma, parts
 
