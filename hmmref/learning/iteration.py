@@ -7,11 +7,7 @@ from typing import Any
 from hmmref.errors import InvalidModel
 from hmmref.learning.arguments import Settings, partial_labels
 from hmmref.learning.climb import Climb
-from hmmref.learning.counts import (
-    Counts,
-    count_best,
-    expect,
-)
+from hmmref.learning.counts import Counts, count_best, expect
 from hmmref.learning.data import Data
 from hmmref.learning.parallel import Counting
 from hmmref.learning.pitfalls import warn_of_collapse, warn_of_symmetry
