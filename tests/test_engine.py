@@ -181,6 +181,13 @@ def test_scores_of_the_wrong_shape_never_reach_compiled_code(shape):
         engine.Trellis(MODEL._chain, scores, np.array([0, 5]))
 
 
+@pytest.mark.parametrize("shapes", [((4, 2), (4, 3)), ((4, 3), (4, 2)), ((2, 3), (4, 3))])
+def test_both_tables_of_the_scores_are_checked(shapes):
+    scores = engine.Scores(np.zeros(shapes[0]), np.arange(4), np.ones(shapes[1]))
+    with pytest.raises(InvalidModel, match="scores"):
+        engine.Trellis(MODEL._chain, scores, 4)
+
+
 def test_importing_leaves_numba_for_later():
     assert python("import sys, hmmref; print('numba' in sys.modules)") == "False\n"
 

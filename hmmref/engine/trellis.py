@@ -43,7 +43,9 @@ class Trellis:
         self.log_B = np.ascontiguousarray(log_table, float)
         self._B = self.log_B if table is None else np.ascontiguousarray(table, float)
         self.rows = np.ascontiguousarray(rows, np.intp)
-        if self._B.shape[1:] != (chain.n_states,) or self.rows.shape != (self._bounds.item(-1),):
+        shape = self.log_B.shape
+        tables_fit = len(shape) == 2 and shape[1] == chain.n_states and self._B.shape == shape
+        if not tables_fit or self.rows.shape != (self._bounds.item(-1),):
             raise InvalidModel("the emission's scores need a column a state, and a row a step")
 
     def log_likelihoods(self) -> Floats:
