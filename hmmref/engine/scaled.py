@@ -107,15 +107,14 @@ def forward_each(A: Moves, parameters: Parameters, work: Work) -> bool:
 
 def smooth_each(A: Moves, parameters: Parameters, work: Work, At: Moves, pairs: Floats) -> bool:
     """The same, with ``backward`` over each sequence while its α is still in the cache."""
-    ends, mixing, B, logs = parameters
+    ends, _, B, logs = parameters
     rows, bounds, first, last, table, results = work
     doubted = False
     for k in range(first, last):
-        steps = slice(bounds[k], bounds[k + 1])
-        results[k] = forward(A, ends, mixing, B, logs, rows[steps], table[steps])
-        if math.isnan(results[k]):
+        if forward_each(A, parameters, (rows, bounds, k, k + 1, table, results)):
             doubted = True
         else:
+            steps = slice(bounds[k], bounds[k + 1])
             backward(At, ends, B, logs, rows[steps], table[steps], pairs)
     return doubted
 

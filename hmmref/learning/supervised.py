@@ -87,7 +87,7 @@ def _learn(model: HMM, batch: Batch, path: Indices, pseudocount: float, tol: flo
     """
     data = Data.of(batch, model.emission)
     emission = model.emission.adapted(data.values).seeded(data.values, path)
-    model = HMM(model.start, model.transition, emission, model.states)
+    model = model._with(model.start, model.transition, emission, model.end)
     counts, height = count(model, data, path), -np.inf
     # A table's or a rate's zeros are structural; another kind's support may be there to be learned.
     if counts.log_probability == -np.inf and isinstance(emission, Categorical | Poisson):
