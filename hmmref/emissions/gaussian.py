@@ -59,7 +59,7 @@ class Gaussian(Immutable, Emission):
     means: Floats
     covariances: Floats
     _means: Floats  # N × D, even for numbers
-    _covariances: Floats  # N × D or N × D × D
+    _covariances: Floats  # N × D, or N × D × D if ``_full``
     _full: bool
     _factors: tuple[Floats, Floats]
     _scale: rules.Scale  # of the data, to which the floor and the prior refer
@@ -69,17 +69,14 @@ class Gaussian(Immutable, Emission):
         if means.ndim not in (1, 2):
             raise InvalidModel(f"means has shape {means.shape}, but must be (N,) or (N, D)")
         rules.check_covariances(covariances, means.shape, vectors=means.ndim == 2)
-        rows, full = means.reshape(len(means), -1), covariances.ndim == 3
-        matrices = covariances if full else covariances.reshape(rows.shape)
-        N, D = rows.shape
-        self._set(means=means, covariances=covariances, n_states=N, shape=means.shape[1:])
-        self._set(n_parameters=N * (D + (D * (D + 1) // 2 if full else D)))
-        self._set(_means=rows, _covariances=matrices, _factors=rules.factorise(matrices))
-        typical = rules.diagonals(matrices).sum(axis=0) / N
+        self._set(**_forms(means, covariances), shape=means.shape[1:])
+        (N, D), full = self._means.shape, self._covariances.ndim == 3
+        self._set(n_states=N, n_parameters=N * (D + (D * (D + 1) // 2 if full else D)))
+        typical = rules.diagonals(self._covariances).sum(axis=0) / N
         self._set(_full=full, _scale=rules.Scale(typical, rules.FLOOR * typical, np.inf + typical))
 
     def __repr__(self) -> str:
-        kind = "full" if self._full else "diagonal"
+        kind = "full" if self.covariances.ndim == 3 else "diagonal"
         detail = f", {self.shape[0]} dimensions, {kind} covariances" if self.shape else ""
         return f"<Gaussian: {self.n_states} states{detail}>"
 
@@ -198,7 +195,20 @@ class Gaussian(Immutable, Emission):
         return np.asarray(values, np.float64).reshape(len(values), self._means.shape[1])
 
     def _with(self, means: Floats, covariances: Floats) -> Self:
-        new = type(self)(
-            means.reshape(self.means.shape), covariances.reshape(self.covariances.shape)
-        )
-        return new._replaced(_scale=self._scale)
+        """The floor keeps an update positive definite, so that is not checked again."""
+        means = parameter(means.reshape(self.means.shape), "means")
+        covariances = parameter(covariances.reshape(self.covariances.shape), "covariances")
+        return self._replaced(**_forms(means, covariances))
+
+
+def _forms(means: Floats, covariances: Floats) -> dict[str, Any]:
+    """The attributes that follow from these. A 1 × 1 matrix is treated as the variance it is."""
+    rows = means.reshape(len(means), -1)
+    matrices = covariances.reshape(rows.shape) if covariances.size == rows.size else covariances
+    return {
+        "means": means,
+        "covariances": covariances,
+        "_means": rows,
+        "_covariances": matrices,
+        "_factors": rules.factorise(matrices),
+    }

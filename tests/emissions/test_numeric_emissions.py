@@ -68,7 +68,22 @@ def test_a_missing_coordinate_is_integrated_out():
             assert found[1] == pytest.approx(normal.logpdf(row[seen]), rel=1e-11)
 
 
-@pytest.mark.parametrize(("D", "share"), [(1, 0.3), (4, 0.7), (19, 0.1)])
+def test_a_matrix_with_one_entry_is_fitted_as_a_variance():
+    x = np.random.default_rng(0).normal(np.repeat([0, 3], 40))[:, None]
+    x[::7] = np.nan
+    models = [
+        HMM([0.5, 0.5], [[0.9, 0.1], [0.2, 0.8]], Gaussian([[1], [2]], np.ones(shape)))
+        for shape in ((2, 1, 1), (2, 1))
+    ]
+    full, diagonal = (baum_welch(model, x, 1).model.emission for model in models)
+    seen, gamma = x[~np.isnan(x)], models[0].smooth(x)[~np.isnan(x[:, 0])]
+    expected = [np.cov(seen, aweights=weights, ddof=0) for weights in gamma.T]
+    assert full.covariances.shape == (2, 1, 1) and not full.covariances.flags.writeable
+    for emission in (full, diagonal):
+        np.testing.assert_allclose(emission.covariances.ravel(), expected, 1e-12)
+
+
+@pytest.mark.parametrize(("D", "share"), [(2, 0.3), (4, 0.7), (19, 0.1)])
 def test_gaps_are_filled_by_regression_on_what_was_seen_in_any_units(D, share):
     rng = np.random.default_rng(D)
     means, roots, weights = rng.normal(size=(2, D)), rng.normal(size=(2, D, D + 3)), rng.random(150)
