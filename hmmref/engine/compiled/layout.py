@@ -102,7 +102,9 @@ class SmallLogits(LogitLayout, Small):
     def packed(self) -> tuple[Any, ...]:  # type: ignore[override]
         """With room of its own for each run, as runs may be on several threads."""
         K, N, _ = self.matrix.coefficients.shape
-        block, stack = aligned((K + 2 * N * N + 1, BLOCK)), self.entries[None].repeat(BLOCK, 0)
+        # With a spare strip: matrices a power of two apart crowd each other out of the cache.
+        spaced = np.vstack([self.entries, self.entries[:1]])
+        block, stack = aligned((K + 2 * N * N + 1, BLOCK)), spaced[None].repeat(BLOCK, 0)
         return self.entries, (0,) * self._width, (*self._logits, block, stack, np.array([-1]))
 
     def plain(self) -> Layout:

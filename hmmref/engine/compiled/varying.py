@@ -25,13 +25,13 @@ from hmmref.engine.steps import (
 
 
 def _at(A, r):
-    _, lanes, (w, design, transposed, logs, block, stack, held) = A
+    strips, lanes, (w, design, transposed, logs, block, stack, held) = A
     if held[0] != r // BLOCK:
         held[0] = r // BLOCK
         copy_in(design, held[0] * BLOCK, block, 0)
         for i in range(len(w)):
             _fill_row(w, i, transposed, logs, block, stack)
-    return stack[r % BLOCK], lanes
+    return stack[r % BLOCK][: len(strips)], lanes
 
 
 def _fill_row(w, i, transposed, logs, block, stack):
