@@ -4,12 +4,15 @@ import os
 import subprocess
 import sys
 from collections.abc import Iterator
+from compileall import compile_dir
 from functools import partial
+from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 
+import hmmref
 from benchmarks.harness import OURS, Cell, Entrant, alone, as_good
 from benchmarks.models import dense
 from benchmarks.workloads.numeric import normals
@@ -80,6 +83,8 @@ def _cold(programs: dict[str, str]) -> dict[str, Entrant]:
     def run(code: str) -> bytes:
         with TemporaryDirectory() as empty:
             return _python(DATA + code, {"NUMBA_CACHE_DIR": empty})
+
+    compile_dir(Path(hmmref.__file__).parent, quiet=2)  # to bytecode, as installing does
 
     def printed(output: bytes) -> Any:
         return np.array(output.split(), float)

@@ -8,15 +8,6 @@ function checked(r, table, N) {
   return r * N;
 }
 
-// Fills b, and returns the log of the factor taken out of it.
-function emitted(B, logs, r, b) {
-  const N = b.length, row = checked(r, B, N);
-  let shift = logs ? -Infinity : 0;
-  if (logs) for (let j = 0; j < N; j++) shift = Math.max(shift, B[row + j]);
-  for (let j = 0; j < N; j++) b[j] = logs ? Math.exp(B[row + j] - shift) : B[row + j];
-  return shift;
-}
-
 function propagate(x, A, result) {
   const N = x.length;
   for (let j = 0; j < N; j++) {
@@ -28,21 +19,22 @@ function propagate(x, A, result) {
 
 const vectors = (count, N) => Array.from({ length: count }, () => new Float64Array(N));
 
-function forward(A, ends, positive, B, logs, rows, from, to, filtered) {
+function forward(A, ends, positive, B, shifts, rows, from, to, filtered) {
   const N = ends.length / 2;
-  const [alpha, error, b, next] = vectors(4, N);
+  const [alpha, error, next] = vectors(3, N);
   let totalError = 1 / POSITIVE_FROM, logScale = 0;
   next.set(ends.subarray(0, N));
   for (let t = from; t < to; t++) {
-    logScale += emitted(B, logs, rows[t], b);
+    const row = checked(rows[t], B, N);
+    if (shifts.length) logScale += shifts[rows[t]];
     if (t > from) propagate(alpha, A, next);
-    for (let j = 0; j < N; j++) alpha[j] = next[j] * b[j];
+    for (let j = 0; j < N; j++) alpha[j] = next[j] * B[row + j];
     if (!positive) {
       propagate(error, A, next);
       totalError = 0;
       for (let j = 0; j < N; j++) {
         if (alpha[j] <= TINY) alpha[j] = 0;
-        totalError += error[j] = next[j] * b[j] + 1;
+        totalError += error[j] = next[j] * B[row + j] + 1;
       }
     }
     let mass = 0;
@@ -65,9 +57,9 @@ function forward(A, ends, positive, B, logs, rows, from, to, filtered) {
   return endError < MAX_ERROR * mass ? logScale + Math.log(mass) : NaN;
 }
 
-function backward(At, ends, B, logs, rows, from, to, table, pairs) {
+function backward(At, ends, B, rows, from, to, table, pairs) {
   const N = ends.length / 2;
-  const [beta, onward, b] = vectors(3, N);
+  const [beta, onward] = vectors(2, N);
   beta.set(ends.subarray(N));
   for (let t = to - 1; t >= from; t--) {
     let mass = 0;
@@ -78,24 +70,23 @@ function backward(At, ends, B, logs, rows, from, to, table, pairs) {
         for (let i = 0; i < N; i++) pairs[j * N + i] += share * table[t * N + i];
       }
     }
-    emitted(B, logs, rows[t], b);
     for (let i = 0; i < N; i++) {
       table[t * N + i] = (table[t * N + i] * beta[i]) / mass;
-      onward[i] = (mass < RESCALE_BELOW ? beta[i] / mass : beta[i]) * b[i];
+      onward[i] = (mass < RESCALE_BELOW ? beta[i] / mass : beta[i]) * B[rows[t] * N + i];
     }
     propagate(onward, At, beta);
   }
 }
 
-function forward_each(A, ends, positive, B, logs, rows, bounds, first, last, table, results) {
-  for (let k = first; k < last; k++) results[k] = forward(A, ends, positive, B, logs, rows, bounds[k], bounds[k + 1], table);
+function forward_each(A, ends, positive, B, shifts, rows, bounds, first, last, table, results) {
+  for (let k = first; k < last; k++) results[k] = forward(A, ends, positive, B, shifts, rows, bounds[k], bounds[k + 1], table);
   return results.subarray(first, last).includes(NaN);
 }
 
-function smooth_each(A, At, pairs, ends, positive, B, logs, rows, bounds, first, last, table, results) {
-  const redo = forward_each(A, ends, positive, B, logs, rows, bounds, first, last, table, results);
+function smooth_each(A, At, pairs, ends, positive, B, shifts, rows, bounds, first, last, table, results) {
+  const redo = forward_each(A, ends, positive, B, shifts, rows, bounds, first, last, table, results);
   for (let k = first; k < last; k++) {
-    if (!Number.isNaN(results[k])) backward(At, ends, B, logs, rows, bounds[k], bounds[k + 1], table, pairs);
+    if (!Number.isNaN(results[k])) backward(At, ends, B, rows, bounds[k], bounds[k + 1], table, pairs);
   }
   return redo;
 }

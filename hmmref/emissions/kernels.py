@@ -86,7 +86,7 @@ def over_blocks(
         ready(first * width, last * width, runner.zeros((height, width)), sums, *arrays)
         return sums
 
-    blocks = np.arange(-(-steps // width) + 1)
+    blocks = -(-steps // width)
     return reduce(np.add, runner.spread(piece, blocks, width * (work + COPY * height)))
 
 

@@ -22,7 +22,7 @@ array([0, 1, 1])
 [[0, 1, 1], [1, 1, 1]]
 """
 
-from hmmref.engine.backends import backend, backend_for
+from hmmref.engine.backends import backend, backend_for, foresee
 from hmmref.engine.chains import Chain, VaryingChain
 from hmmref.engine.logit import Logits
 from hmmref.engine.paths import n_best, sample_chain, sample_paths, sample_rows
@@ -36,6 +36,7 @@ __all__ = [
     "VaryingChain",
     "backend",
     "backend_for",
+    "foresee",
     "n_best",
     "sample_chain",
     "sample_paths",

@@ -1,8 +1,8 @@
 """Which back end runs the recursions: NumPy at first, and the compiler once it would pay.
 
-Loading Numba takes about half a second, and compiling for the first time several. So a process
-stays on NumPy until it has been asked for about half a second's work. That is counted in steps and
-not timed, so a program takes the same course on every run.
+Loading Numba takes most of a second, and compiling for the first time several. So a process
+stays on NumPy until it has been asked for a little over a second's work. That is counted in steps
+and not timed, so a program takes the same course on every run.
 """
 
 from functools import cache
@@ -10,8 +10,9 @@ from functools import cache
 from hmmref.engine.plain import Backend, suppress_failure
 
 WAITING = Backend()
-PATIENCE = 30_000  # steps of a recursion on NumPy
+PATIENCE = 200_000  # steps of forward and backward on NumPy
 CALL = 10  # what a call costs, in such steps
+VARYING = 15  # and what a step costs if it has a matrix of its own
 
 _spent = 0.0
 
@@ -35,3 +36,9 @@ def backend_for(steps: float) -> Backend:
     if _spent < PATIENCE:
         _spent += steps + CALL
     return WAITING if _spent < PATIENCE else backend()
+
+
+def foresee(steps: float, varies: bool) -> None:
+    """Go to the compiler now, if work that is likely to come would take us there anyway."""
+    if _spent + steps * (VARYING if varies else 1) >= PATIENCE:
+        backend()

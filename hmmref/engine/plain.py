@@ -110,10 +110,11 @@ class Backend:
         return quietly(kernel)
 
     def spread(
-        self, task: Callable[[int, int], Result], bounds: Indices, work: int
+        self, task: Callable[[int, int], Result], extent: Indices | int, work: int
     ) -> list[Result]:
         """``task(first, last)`` for runs of sequences that make up the batch: here, a single run.
 
-        A step of a sequence takes about ``work`` multiplications.
+        ``extent`` is the bounds of the sequences, or a number of steps that are each on their own.
+        A step takes about ``work`` multiplications.
         """
-        return [task(0, len(bounds) - 1)]
+        return [task(0, extent if isinstance(extent, int) else len(extent) - 1)]

@@ -1,8 +1,8 @@
 """Forward, backward and expected counts in plain probabilities, rescaled and guarded.
 
 ``ends[0]`` is π, and ``ends[1]`` the weight of ending in each state. Step t's emissions are
-``B[rows[t]]``, or their logs if ``logs``. ``At`` is the transpose of A. ``at`` gives the matrix
-of one step, which is A itself unless the transitions depend on covariates.
+``B[rows[t]]``, times ``exp(shifts[rows[t]])`` if there are ``shifts``. ``At`` is the transpose of
+A. ``at`` gives the matrix of one step: A itself, unless the transitions depend on covariates.
 
 Rescaling keeps the *sum* of α in range, but one state can still underflow and be needed later. The
 lines of ``forward`` about ``error`` notice that, and give NaN so that the sequence is redone in
@@ -20,9 +20,8 @@ from hmmref.engine.steps import (
     add_outer,
     at,
     checked,
-    exp,
-    largest,
-    log_row,
+    exponentiate,
+    inner,
     propagate,
     put,
     row,
@@ -35,31 +34,30 @@ MAX_ERROR = 1e260  # in units of TINY, relative to Σα
 POSITIVE_FROM = 1e-100
 RESCALE_BELOW = 1e-30
 
-#: ``ends``, ``positive``, ``B`` and ``logs``, as ``forward`` takes them.
-Parameters = tuple[Floats, bool, Floats, bool]
+#: ``ends``, ``positive``, ``B`` and ``shifts``, as ``forward`` takes them.
+Parameters = tuple[Floats, bool, Floats, Floats]
 #: Rows and bounds; the range of sequences to do; the table and the results to fill. Sequence k is
 #: steps ``bounds[k]`` to ``bounds[k + 1]``.
 Work = tuple[Indices, Indices, int, int, Floats, Floats]
 
 
-def emitted(A: Matrix, B: Floats, logs: bool, r: int) -> tuple[Floats, float]:
-    """Row r as weights of at most 1, and the log of the factor taken out of them."""
-    if not logs:
-        return row(A, B, r), 0.0
-    shift = largest(log_row(A, B, r))
-    return exp(log_row(A, B, r) - shift), shift
+def from_logs(A: Matrix, log_B: Floats, B: Floats, shifts: Floats, first: int, last: int) -> None:
+    """Turn these rows of log densities into weights of at most 1, once for both passes."""
+    exponentiate(A, log_B[first:last], B[first:last], shifts[first:last])
 
 
 def forward(
-    A: Matrix, ends: Floats, positive: bool, B: Floats, logs: bool, rows: Indices, filtered: Floats
+    A: Matrix, ends: Floats, positive: bool, B: Floats, shifts: Floats, rows: Indices, table: Floats
 ) -> float:
-    """log P(O), or NaN if underflow may matter. Fills ``filtered``, if any, with α / Σα."""
+    """log P(O), or NaN if underflow may matter. Fills ``table``, if any, with α / Σα."""
     alpha, end = row(A, ends, 0), row(A, ends, 1)
     error, total_error, log_scale = alpha * 0.0, 1 / POSITIVE_FROM, 0.0
     for t in range(len(rows)):
-        b, shift = emitted(A, B, logs, checked(rows[t], B))
-        A_t = at(A, rows[t])
-        alpha, log_scale = (propagate(alpha, A_t) if t else alpha) * b, log_scale + shift
+        r = checked(rows[t], B)
+        b, A_t = row(A, B, r), at(A, r)
+        alpha = (propagate(alpha, A_t) if t else alpha) * b
+        if len(shifts):
+            log_scale += shifts[r]
         if not positive:
             alpha = above(alpha, TINY)  # many processors crawl on the numbers just above zero
             error = propagate(error, A_t) * b + 1.0
@@ -67,16 +65,16 @@ def forward(
         mass = total(alpha)
         if not total_error < MAX_ERROR * mass:
             return np.nan
-        if len(filtered):
-            put(alpha / mass, filtered, t)
+        if len(table):
+            put(alpha / mass, table, t)
         if mass < RESCALE_BELOW:  # a logarithm at every step would cost more than all the rest
             alpha, error, log_scale = alpha / mass, error / mass, log_scale + math.log(mass)
-    mass = total(alpha * end)
-    return log_scale + math.log(mass) if total(error * end) + 1 < MAX_ERROR * mass else np.nan
+    mass = inner(alpha, end)
+    return log_scale + math.log(mass) if inner(error, end) + 1 < MAX_ERROR * mass else np.nan
 
 
 def backward(
-    At: Matrix, ends: Floats, B: Floats, logs: bool, rows: Indices, table: Floats, pairs: Floats
+    At: Matrix, ends: Floats, B: Floats, rows: Indices, table: Floats, pairs: Floats
 ) -> None:
     """Turn ``table`` from α / Σα into γ. Unless empty, ``pairs[j, i]`` gains Σ_t ξ_t(i, j) / a_ij.
 
@@ -86,34 +84,34 @@ def backward(
     alpha, beta = row(At, table, T - 1), row(At, ends, 1)
     onward, At_next = beta, at(At, rows[T - 1])
     for t in range(T - 1, -1, -1):
-        joint = alpha * beta
-        mass = total(joint)
+        r, mass = rows[t], inner(alpha, beta)
+        share = alpha / mass
         if len(pairs) and t < T - 1:
-            add_outer(onward / mass, alpha, At_next, pairs)
+            add_outer(onward, share, At_next, pairs)
             tally(At, At_next, rows[t + 1], t == 0, pairs)
-        alpha = row(At, table, max(t - 1, 0))  # read before the write below, only for speed
-        put(joint / mass, table, t)
+        alpha = row(At, table, t - 1 if t else 0)  # read before the write below, only for speed
+        put(share * beta, table, t)
         if mass < RESCALE_BELOW:
             beta = beta / mass
-        onward, At_next = beta * emitted(At, B, logs, rows[t])[0], at(At, rows[t])
+        onward, At_next = beta * row(At, B, r), at(At, r)
         beta = propagate(onward, At_next)
 
 
 def forward_each(A: Matrix, parameters: Parameters, work: Work) -> bool:
     """``forward`` for each sequence. Says whether any must be redone in logs."""
-    ends, positive, B, logs = parameters
+    ends, positive, B, shifts = parameters
     rows, bounds, first, last, table, results = work
     redo = False
     for k in range(first, last):
         steps = slice(bounds[k], bounds[k + 1])
-        results[k] = forward(A, ends, positive, B, logs, rows[steps], table[steps])
+        results[k] = forward(A, ends, positive, B, shifts, rows[steps], table[steps])
         redo |= math.isnan(results[k])
     return redo
 
 
 def smooth_each(A: Matrix, At: Matrix, pairs: Floats, parameters: Parameters, work: Work) -> bool:
     """The same, with ``backward`` over each sequence while its α is still in the cache."""
-    ends, _, B, logs = parameters
+    ends, _, B, _ = parameters
     rows, bounds, first, last, table, results = work
     redo = False
     for k in range(first, last):
@@ -121,7 +119,7 @@ def smooth_each(A: Matrix, At: Matrix, pairs: Floats, parameters: Parameters, wo
             redo = True
         else:
             steps = slice(bounds[k], bounds[k + 1])
-            backward(At, ends, B, logs, rows[steps], table[steps], pairs)
+            backward(At, ends, B, rows[steps], table[steps], pairs)
     return redo
 
 

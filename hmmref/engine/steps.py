@@ -59,6 +59,11 @@ def total(x: Floats) -> float:
     return sum(x.tolist()) if len(x) < 64 else float(x.sum())  # NumPy is slow to start
 
 
+def inner(x: Floats, y: Floats) -> float:
+    """Σ_j x_j y_j"""
+    return x.dot(y)  # type: ignore[no-any-return]
+
+
 def largest(x: Floats) -> float:
     return x.item(x.argmax())  # on a few numbers, max takes four times as long
 
@@ -76,6 +81,12 @@ def above(x: Floats, least: float) -> Floats:
 def exp(x: Floats) -> Floats:
     """Only for x ≤ 0."""
     return np.exp(x)
+
+
+def exponentiate(A: Matrix, logs: Floats, table: Floats, shifts: Floats) -> None:
+    """Put the largest of each row of ``logs`` in ``shifts``, and exp(row − that) in ``table``."""
+    logs.max(axis=1, out=shifts)
+    np.exp(logs - shifts[:, None], out=table)
 
 
 def propagate(x: Floats, A: Floats) -> Floats:
@@ -97,7 +108,8 @@ def best_move(x: Floats, log_A: Matrix, log_b: Floats, psi: NDArray[Any], t: int
 
 def add_outer(x: Floats, y: Floats, A: Matrix, pairs: Floats) -> None:
     """Add x_i y_j to ``pairs``, which is laid out as ``A`` is."""
-    pairs[: len(x)] += x[:, None] * y
+    top = pairs[: len(x)]
+    top += x[:, None].dot(y[None])  # on a few numbers, sooner than x[:, None] * y
 
 
 def add_log_outer(x: Floats, sums: Floats, y: Floats, log_A: Matrix, pairs: Floats) -> None:

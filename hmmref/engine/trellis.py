@@ -12,13 +12,15 @@ import numpy as np
 
 from hmmref.arrays import Floats, Indices, greatest, least, ratio
 from hmmref.engine import logspace, scaled, viterbi
-from hmmref.engine.backends import WAITING, backend_for
+from hmmref.engine.backends import VARYING, WAITING, backend_for
 from hmmref.engine.chains import Chain
+from hmmref.engine.scaled import Parameters
 from hmmref.engine.steps import checked
 from hmmref.errors import ImpossibleSequence, InvalidModel
 
 _NOTHING = np.empty((0, 0))  # in place of a table that a recursion need not fill
-_EXP = 100  # multiplications that take as long as the exponential of a row
+_NO_SHIFTS = np.empty(0)
+_EXP = 10  # multiplications that take as long as an exponential
 _STEP = 3000  # and as the calls that NumPy needs for one step
 _SHORT = 1000  # with fewer steps × states, asking for threads would take longer than the work
 _NO_PATH = "no path can produce the observations up to here"
@@ -79,29 +81,30 @@ class Trellis:
 
     def __init__(self, chain: Chain, scores: Scores, extent: int | Indices) -> None:
         log_table, rows, table = scores
-        self._logs = table is None
         if isinstance(extent, int):
             self._is_batch, self._bounds, self._count = False, _whole(extent), 1
             steps = extent
         else:
             self._is_batch, self._bounds, self._count = True, extent, len(extent) - 1
             steps = extent.item(-1)
-        self.runner = backend_for(steps * (1 + chain.n_states**2 // _STEP))
+        cost = (1 + chain.n_states**2 // _STEP) * (VARYING if chain.varies else 1)
+        self.runner = backend_for(steps * cost)
         self.chain = chain.waiting if self.runner is WAITING else chain
         self._is_short = steps * chain.n_states < _SHORT
         # Compiled code trusts the shapes of these arrays, and is compiled for one kind of each.
         self.log_B = np.ascontiguousarray(log_table, float)
-        self._B = self.log_B if table is None else np.ascontiguousarray(table, float)
+        self._B = B = None if table is None else np.ascontiguousarray(table, float)
         self.rows = np.ascontiguousarray(rows, np.intp)
         shape = self.log_B.shape
-        tables_fit = len(shape) == 2 and shape[1] == chain.n_states and self._B.shape == shape
+        tables_fit = shape[1:] == (chain.n_states,) and (B is None or B.shape == shape)
         if not tables_fit or self.rows.shape != (steps,):
             raise InvalidModel("the emission's scores need a column a state, and a row a step")
         self._given = self.rows, shape
-        if chain.varies and not self._has_own_rows():  # a step's row also finds its matrix
+        # A step's row also finds its matrix; and rows that no step reads need no exponentials.
+        if (chain.varies or (B is None and shape[0] > steps)) and not self._has_own_rows():
             self._check_rows()
-            self.log_B, self._B = self.log_B.take(self.rows, 0), self._B.take(self.rows, 0)
-            self.rows = np.arange(steps)
+            self._B = None if B is None else B.take(self.rows, 0)
+            self.log_B, self.rows = self.log_B.take(self.rows, 0), np.arange(steps)
 
     def log_likelihoods(self) -> Floats:
         """log P(O) for each sequence; −inf where it is impossible."""
@@ -109,7 +112,7 @@ class Trellis:
 
     def backward_log_likelihoods(self) -> Floats:
         """The same by the backward recursion, which is the forward one with time reversed."""
-        scores = Scores(self.log_B, self.rows[::-1], None if self._logs else self._B)
+        scores = Scores(self.log_B, self.rows[::-1], self._B)
         bounds = self._bounds[-1] - self._bounds[::-1]
         return Trellis(self.chain.reversed, scores, bounds).log_likelihoods()[::-1]
 
@@ -194,25 +197,33 @@ class Trellis:
         for r in (least(self.rows), greatest(self.rows)):
             checked(r, self.log_B)
 
+    def _parameters(self, chain: Chain) -> Parameters:
+        if self._B is not None:
+            return chain.ends, chain.positive, self._B, _NO_SHIFTS
+        B, shifts = np.empty(self.log_B.shape), np.empty(len(self.log_B))
+        piece = partial(chain.A.run, scaled.from_logs, self.log_B, B, shifts)
+        self.runner.spread(piece, len(B), _EXP * chain.n_states)
+        return chain.ends, chain.positive, B, shifts
+
     def _forward(self, chain: Chain, table: Floats) -> Floats:
         """Each log P(O). Unless it is empty, ``table`` gets the filtered rows."""
-        results = np.empty(self._count)
+        results, parameters = np.empty(self._count), self._parameters(chain)
         if self._is_short:
-            self._forward_piece(chain, table, results, 0, self._count)
+            self._forward_piece(chain, parameters, table, results, 0, self._count)
         else:
-            piece = partial(self._forward_piece, chain, table, results)
-            self.runner.spread(piece, self._bounds, chain.A.entries.size + _EXP * self._logs)
+            piece = partial(self._forward_piece, chain, parameters, table, results)
+            self.runner.spread(piece, self._bounds, chain.A.entries.size)
         return results
 
     def _forward_backward(self, count: bool) -> tuple[Floats, Floats, list[Floats]]:
         """Each log P(O); γ; and if ``count``, Σ_t ξ_t for each piece, laid out as Aᵀ is."""
         results, gamma = np.empty(self._count), np.empty((len(self.rows), self.chain.n_states))
+        parameters = self._parameters(self.chain)
         if self._is_short:
-            parts = [self._smooth_piece(count, gamma, results, 0, self._count)]
+            parts = [self._smooth_piece(count, parameters, gamma, results, 0, self._count)]
         else:
-            piece = partial(self._smooth_piece, count, gamma, results)
-            one_pass = self.chain.A.entries.size + _EXP * self._logs
-            parts = self.runner.spread(piece, self._bounds, one_pass * (2 + count))
+            piece = partial(self._smooth_piece, count, parameters, gamma, results)
+            parts = self.runner.spread(piece, self._bounds, self.chain.A.entries.size * (2 + count))
         self.require_possible(results)
         return results, gamma, parts
 
@@ -225,22 +236,20 @@ class Trellis:
         log_A.run(viterbi.viterbi_each, self.chain.log_ends, self.log_B, work, psi)
 
     def _forward_piece(
-        self, chain: Chain, table: Floats, results: Floats, first: int, last: int
+        self, chain: Chain, given: Parameters, table: Floats, results: Floats, first: int, last: int
     ) -> None:
-        parameters = chain.ends, chain.positive, self._B, self._logs
         work = self.rows, self._bounds, first, last, table, results
-        redo = chain.A.run(scaled.forward_each, parameters, work)
+        redo = chain.A.run(scaled.forward_each, given, work)
         if redo:
             chain.log_A.run(logspace.forward_each, chain.log_ends, self.log_B, work)
 
     def _smooth_piece(
-        self, count: bool, gamma: Floats, results: Floats, first: int, last: int
+        self, count: bool, given: Parameters, gamma: Floats, results: Floats, first: int, last: int
     ) -> Floats:
         chain, At = self.chain, self.chain.At
-        parameters = chain.ends, chain.positive, self._B, self._logs
         work = self.rows, self._bounds, first, last, gamma, results
         xi = self.runner.zeros(At.pairs_shape) if count else _NOTHING
-        redo = chain.A.run_both_ways(scaled.smooth_each, At, xi, parameters, work)
+        redo = chain.A.run_both_ways(scaled.smooth_each, At, xi, given, work)
         if count and not chain.varies:
             xi *= At.entries  # the scaled pass leaves out the factor a_ij
         if redo:

@@ -29,6 +29,7 @@ from hmmref.engine.logit import derivatives
 from hmmref.text import Segmenter, Tagger
 
 RECURSIONS = [
+    scaled.from_logs,
     scaled.forward_each,
     scaled.smooth_each,
     scaled.sum_gammas,
@@ -282,7 +283,19 @@ print(rounds)
 
 
 def test_small_jobs_do_not_wait_for_the_compiler(tmp_path):
-    assert 5 < answer(start(WAITS, tmp_path)) < 20
+    assert 40 < answer(start(WAITS, tmp_path)) < 120
+
+
+@pytest.mark.parametrize(("T", "compiles"), [(150, False), (3000, True)])
+def test_fit_goes_to_the_compiler_at_once_if_it_foresees_the_need(T, compiles, tmp_path):
+    code = f"""
+import sys
+import numpy as np
+from hmmref import fit
+fit(np.arange({T}) % 5, 3, max_iter=0)
+print(int("numba" in sys.modules))
+"""
+    assert answer(start(code, tmp_path)) == compiles
 
 
 # Failures of the compiler

@@ -157,6 +157,15 @@ def test_a_large_viterbi_skips_states_that_cannot_emit_and_breaks_ties_low():
     )
 
 
+def test_rows_of_scores_that_no_step_reads_cost_no_memory(backend):
+    log_table, rows = np.log(np.random.default_rng(0).random((10**5, 3))), np.array([7, 99_999, 7])
+    trellis = engine.Trellis(MODEL._chain, engine.Scores(log_table, rows), 3)
+    assert peak_bytes(trellis.log_likelihoods) < 20_000
+    given = engine.Trellis(MODEL._chain, engine.Scores(log_table, rows, np.exp(log_table)), 3)
+    for found, expected in zip(trellis.expected_counts(), given.expected_counts()):
+        assert_allclose(found, expected, 1e-12)
+
+
 @pytest.mark.parametrize("shape", [(5, 2), (5, 4), (4, 3), (5,)])
 def test_scores_of_the_wrong_shape_never_reach_compiled_code(shape):
     scores = engine.Scores(np.zeros(shape), np.arange(shape[0]))

@@ -50,17 +50,18 @@ class Compiled(Backend):
         return _compiled_or_plain(kernel, allocates)  # type: ignore[return-value]
 
     def spread(
-        self, task: Callable[[int, int], Result], bounds: Indices, work: int
+        self, task: Callable[[int, int], Result], extent: Indices | int, work: int
     ) -> list[Result]:
         """The pieces depend on the data alone, so no result depends on the number of threads."""
-        steps = bounds.item(-1)
+        steps = extent if isinstance(extent, int) else extent.item(-1)
         all_work = steps * (STEP + work)
         if all_work < 2 * PIECE:
-            return [task(0, len(bounds) - 1)]
+            return super().spread(task, extent, work)
         count = min(all_work // PIECE // 2 * 2, MAX_PIECES)
-        cuts = bounds.searchsorted([steps * k // count for k in range(count + 1)])
+        cuts = [steps * k // count for k in range(count + 1)]
+        cuts = cuts if isinstance(extent, int) else extent.searchsorted(cuts).tolist()
         # Compiled code cannot hear Ctrl-C, so during a long job the caller only waits.
-        return _share(task, list(pairwise(sorted(set(cuts.tolist())))), joins_in=all_work < LONG)
+        return _share(task, list(pairwise(sorted(set(cuts)))), joins_in=all_work < LONG)
 
 
 @functools.cache

@@ -23,6 +23,7 @@ from hmmref.engine.compiled.vectors import (
     where_greater,
     width,
 )
+from hmmref.engine.steps import largest, log_row, put, total
 
 PANEL_LANES = (0,) * PANEL
 BLOCK_LANES = (0,) * BLOCK
@@ -127,6 +128,13 @@ def _exp_large(x):
     for p in _panels(x):
         _put_panel(out, p, exp(_panel(x, p, 0.0)))
     return out
+
+
+def _exponentiate(A, logs, table, shifts):
+    for r in range(len(logs)):
+        x = log_row(A, logs, r)
+        shifts[r] = shift = largest(x)
+        put(steps.exp(x - shift), table, r)
 
 
 def _put(x, table, t):
@@ -243,8 +251,10 @@ define(steps.log_row, _log_row, steps.log_row)
 define(steps.exp, exp, _exp_large)
 define(steps.put, _put, _put_large)
 define(steps.total, lambda x: sum_lanes(x), _total_large)
+define(steps.inner, lambda x, y: total(x * y))
 define(steps.largest, lambda x: max_lanes(x), _largest_large)
 define(steps.first_at, _first_at)
+define(steps.exponentiate, _exponentiate)
 define(steps.above, lambda x, least: where_greater(x, least, x, 0.0), steps.above)
 define(steps.propagate, _propagate, _propagate_large)
 define(steps.log_propagate, _log_propagate, _log_propagate_large)
