@@ -162,7 +162,7 @@ def count(model: HMM, data: Data, path: Indices, scores: Scores | None = None) -
         total, _, transition, *_ = only.expected_counts()
     else:
         pairs += [*zip((start, end), model._chain.log_ends), (transition, log(model.transition))]
-    total += sum(float(np.sum(times[times > 0] * logs[times > 0])) for times, logs in pairs)
+    total += sum(float(np.vdot(times, np.where(times > 0, logs, 0))) for times, logs in pairs)
     return Counts(total, start, transition, end, data.statistics(model, weights.reshape(-1, N)))
 
 

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from hmmref.learning.counting import Data
 from hmmref.learning.momentum import MomentumRun
 from hmmref.learning.progress import Report
 
@@ -15,6 +16,8 @@ STAGES = (10, 20, 40, 80, 160)
 SAME, NEAR = 1e-3, 0.01
 #: A run is beaten if this many more updates, at its recent pace, would not take it past the best.
 HORIZON = 100
+#: A lead of this many standard errors is not the luck of the sample.
+SURE = 2.5
 
 
 def agree(ranked: list[MomentumRun], report: Report) -> bool:
@@ -29,6 +32,19 @@ def agree(ranked: list[MomentumRun], report: Report) -> bool:
         if strays > 1 or run.collapsed or run.objective[-1] > top.objective[-1] + NEAR:
             return False
     return True
+
+
+def stands_out(ranked: list[MomentumRun], windows: Data) -> bool:
+    """Whether the best optimum on a sample of the ``windows`` would be best on any such sample.
+
+    This is Vuong's (1989) test, on the lead in each window. Near ties fail it, and so do outliers.
+    """
+    optima = distinct(ranked, 10 * NEAR)
+    top, *rivals = (windows.trellis(run.model).log_likelihoods() for run in optima)
+    if not np.isfinite([top, *rivals]).all() or optima[0].collapsed:
+        return False
+    leads, sampled = top - np.reshape(rivals, (-1, len(top))), len(ranked[0].data.bounds) - 1
+    return bool(np.all(leads.mean(axis=1) > SURE * leads.std(axis=1) / np.sqrt(sampled)))
 
 
 def winner(

@@ -10,13 +10,13 @@ from hmmref.arrays import Indices, Seed
 from hmmref.checks import whole_number
 from hmmref.data import as_batch
 from hmmref.emissions import Categorical
-from hmmref.engine import backend_for
+from hmmref.engine import foresee
 from hmmref.errors import InvalidObservation
 from hmmref.learning.baum_welch import Settings, log_likelihood, warn_of_fit
 from hmmref.learning.counting import Data, free_parameters
 from hmmref.learning.momentum import MomentumRun
 from hmmref.learning.progress import Report, progress_bar
-from hmmref.learning.race import SAME, STAGES, agree, distinct, race, rank, winner
+from hmmref.learning.race import SAME, STAGES, agree, distinct, race, rank, stands_out, winner
 from hmmref.learning.results import Fit
 from hmmref.learning.starts import Starts
 from hmmref.learning.supervised import uniform_model
@@ -30,8 +30,10 @@ RESTARTS = 20
 PROBES = 9
 #: Long data is searched in a part of at least this many steps, made of windows of this length.
 PART, WINDOW, STEPS_A_PARAMETER = 20_000, 250, 200
-#: But first in windows this many times shorter, which are enough if the starts agree on them.
+#: But first in windows this many times shorter, which are enough if they leave no doubt.
 GLANCE = 8
+#: Two models whose states each share this much of their weight are at one optimum.
+ALIKE = 0.9
 
 
 def fit(
@@ -102,7 +104,8 @@ def fit(
     uniform = uniform_model(batch, N, emission, options, ignored=covariates)
     steps = Data.of(batch, _with_covariates(uniform, covariates)).standardised()
     _require_enough(steps.observed(uniform), N)
-    backend_for(len(steps.values) * min(restarts, PROBES) * STAGES[0])  # the least that it takes
+    updates = min(restarts, PROBES) * STAGES[0] * (N - 1) ** 2  # very roughly
+    foresee(len(steps.values) * updates, varies=bool(covariates))
     uniform = uniform._replaced(emission=uniform.emission.adapted(steps.values))
     with progress_bar(progress, "Fitting") as report:
         rng = np.random.default_rng(rng)
@@ -170,8 +173,10 @@ class Search:
             return None
         starts = Starts(self.uniform, part, self.rng)
         probes, agreed = self._probes(starts, part, safe)
-        if glance and not agreed:
-            return None
+        if glance and not agreed:  # a clear winner does as well as agreement
+            probes = race(probes, STAGES[2], self.report)
+            if not (agreed := stands_out(probes, windows)):
+                return None
         ranked = sorted([self._first_winner(starts, probes, safe, agreed), *probes], key=rank)
         judged = [(r, windows.trellis(r.model).log_likelihoods()) for r in distinct(ranked, gap=1)]
         first, fits = max(judged, key=lambda pair: (not pair[0].collapsed, pair[1].sum()))
@@ -182,7 +187,9 @@ class Search:
         starts = Starts(self.uniform, part, self.rng)
         again = winner([MomentumRun(first.model, part, safe)], self.report)
         second = self._improved(again, starts, safe, 1 if agreed else PATIENCE)
-        models = [m for m in (first.model, second.model) if log_likelihood(m, data) > -np.inf]
+        is_repeat = second is again and _have_same_states(first, second)
+        finalists = [first] if is_repeat else [first, second]
+        models = [run.model for run in finalists if log_likelihood(run.model, data) > -np.inf]
         return (
             winner([MomentumRun(m, data, settings) for m in models], self.report)
             if models
@@ -231,6 +238,12 @@ class Search:
             else:
                 losses += 1
         return best
+
+
+def _have_same_states(first: MomentumRun, second: MomentumRun) -> bool:
+    """Whether each state takes much the same steps of the second's data under either model."""
+    one, other = (second.data.trellis(run.model).smoothed() for run in (first, second))
+    return bool(np.all(np.minimum(one, other).sum(0) >= ALIKE * np.maximum(one, other).sum(0)))
 
 
 def _in_order(model: HMM) -> tuple[Indices, HMM]:

@@ -23,6 +23,7 @@ from hmmref import (
     fit_supervised,
     left_to_right,
 )
+from hmmref.learning import search
 from hmmref.learning.starts import Starts, _symbol_paths
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -218,7 +219,7 @@ def test_a_rare_state_is_kept_once_the_worst_windows_have_shown_it(seed):
 
 
 @pytest.mark.parametrize(("spacing", "is_enough"), [(6, True), (0, False)])
-def test_a_glance_is_enough_only_if_the_starts_agree_on_it(spacing, is_enough, monkeypatch):
+def test_a_glance_is_enough_only_if_it_leaves_no_doubt(spacing, is_enough, monkeypatch):
     lengths, fresh = [], Starts.fresh
     monkeypatch.setattr(Starts, "fresh", lambda s: lengths.append(len(s._data.values)) or fresh(s))
     x = HMM([0.5, 0.5], STICKY, Gaussian([0, spacing], [1, 1])).sample(21_000, 0)[1]
@@ -226,3 +227,26 @@ def test_a_glance_is_enough_only_if_the_starts_agree_on_it(spacing, is_enough, m
     assert (max(lengths) < 4000) == is_enough and min(lengths) < 4000
     assert result.log_likelihood == pytest.approx(result.model.log_likelihood(x), 1e-12)
     assert result.log_likelihood > baum_welch(result.model, x, 20).log_likelihood - 0.5
+
+
+def sticky_states(seed, N=3, T=24_000):
+    moves = 0.9 * np.eye(N) + 0.1 / N
+    return HMM(np.full(N, 1 / N), moves, Poisson(np.ones(N))).sample(T, seed)[0]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_clear_winner_needs_no_search_of_the_whole_data(seed, monkeypatch):
+    verdicts, stands_out = [], search.stands_out
+    monkeypatch.setattr(search, "agree", lambda *_: False)
+    monkeypatch.setattr(
+        search, "stands_out", lambda *given: verdicts.append(stands_out(*given)) or verdicts[-1]
+    )
+    x = np.random.default_rng(seed).normal(3 * sticky_states(seed))
+    result = fit(x, 3, Gaussian)
+    assert verdicts == [True]
+    assert result.log_likelihood == pytest.approx(fit(x, 3, Gaussian, 20).log_likelihood, abs=0.01)
+
+
+def test_a_winner_that_owes_its_lead_to_outliers_is_not_clear():
+    x = 3 * sticky_states(15) + np.random.default_rng(15).standard_t(3, 24_000)
+    assert fit(x, 3, Gaussian).log_likelihood > fit(x, 3, Gaussian, 20).log_likelihood - 0.5
