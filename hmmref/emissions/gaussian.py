@@ -195,10 +195,11 @@ class Gaussian(Immutable, Emission):
         return np.asarray(values, np.float64).reshape(len(values), self._means.shape[1])
 
     def _with(self, means: Floats, covariances: Floats) -> Self:
-        """The floor keeps an update positive definite, so that is not checked again."""
         means = parameter(means.reshape(self.means.shape), "means")
         covariances = parameter(covariances.reshape(self.covariances.shape), "covariances")
-        return self._replaced(**_forms(means, covariances))
+        if type(self) is not Gaussian:  # a subclass may constrain them in its constructor
+            return type(self)(means, covariances)._replaced(_scale=self._scale)
+        return self._replaced(**_forms(means, covariances))  # the floor has kept them valid
 
 
 def _forms(means: Floats, covariances: Floats) -> dict[str, Any]:

@@ -67,7 +67,8 @@ def test_units_do_not_matter(unit, offset):
     plain, other = (fit(rows, 2, Regression, restarts=4) for rows in (ROWS, moved))
     np.testing.assert_allclose(other.model.smooth(moved), plain.model.smooth(ROWS), atol=1e-3)
     shift = len(ROWS) * np.log(unit[0])
-    assert other.log_likelihood + shift == pytest.approx(plain.log_likelihood, abs=1e-4)
+    # Rounding moves the place where the run stops, and only the objective is level there.
+    assert other.objective[-1] + shift == pytest.approx(plain.objective[-1], abs=1e-5)
 
 
 @pytest.mark.parametrize(

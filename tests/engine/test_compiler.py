@@ -101,6 +101,7 @@ def every_recursion(chain, scores, bounds):
     one, step = (engine.Trellis(chain, scores._replace(rows=scores.rows[:T]), T) for T in (5, 1))
     return [
         batch.log_likelihoods(),
+        engine.Trellis(chain, scores._replace(table=None), bounds).smoothed(),
         batch.filtered(),
         batch.smoothed(),
         *batch.expected_counts(),
