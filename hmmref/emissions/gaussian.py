@@ -195,11 +195,12 @@ class Gaussian(Immutable, Emission):
         return np.asarray(values, np.float64).reshape(len(values), self._means.shape[1])
 
     def _with(self, means: Floats, covariances: Floats) -> Self:
-        means = parameter(means.reshape(self.means.shape), "means")
-        covariances = parameter(covariances.reshape(self.covariances.shape), "covariances")
+        means = means.reshape(self.means.shape)
+        covariances = covariances.reshape(self.covariances.shape)
         if type(self) is not Gaussian:  # a subclass may constrain them in its constructor
             return type(self)(means, covariances)._replaced(_scale=self._scale)
-        return self._replaced(**_forms(means, covariances))  # the floor has kept them valid
+        forms = _forms(parameter(means, "means"), parameter(covariances, "covariances"))
+        return self._replaced(**forms)  # the floor has kept them positive definite
 
 
 def _forms(means: Floats, covariances: Floats) -> dict[str, Any]:
